@@ -1,0 +1,8 @@
+//! The one currency between stages: statements as canonical N-Triples text, in blocks.
+//!
+//! A *triple* is `subject predicate object` in the canonical form of RDF 1.2 N-Triples, with
+//! single spaces and without graph, dot or line end. Equal statements have equal bytes.
+
+mod block;
+
+pub(crate) use block::{Block, BlockSink, InputFile, Origin, Span, Statement};
