@@ -1,6 +1,8 @@
 //! Publishes huge RDF dumps to graph stores, sending only what changed.
 
+pub mod config;
 mod error;
+pub mod http;
 mod parallel;
 mod progress;
 mod resources;
