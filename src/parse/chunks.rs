@@ -1,0 +1,152 @@
+//! Cuts a document into chunks: at line ends, or in Turtle where a statement seems to end.
+
+use super::document::Document;
+use super::tasks::Opening;
+use super::{MAX_STATEMENT, sniff, turtle};
+use crate::Result;
+use crate::decode::{self, Decoded, Supply, Text};
+use memchr::{memchr2, memrchr2};
+use std::sync::Arc;
+
+/// Small enough for a chunk and what is made of it to stay in a core's own cache.
+const LINES_CHUNK: usize = 256 << 10;
+/// Turtle grows about fourfold as it is parsed.
+const TERSE_CHUNK: usize = 128 << 10;
+
+pub(super) struct Chunk {
+    pub document: Arc<Document>,
+    pub text: Text,
+    /// Where it starts in the decompressed stream.
+    pub offset: u64,
+    pub is_first: bool,
+    pub is_last: bool,
+    /// Whether it seems to start between two statements.
+    pub starts_clean: bool,
+}
+
+impl Chunk {
+    /// Fails if the text cannot be trusted, because its file has changed.
+    pub fn check_file(&self) -> Result<()> {
+        match &self.document.file {
+            Some(file) if self.text.is_torn() => Err(file.changed()),
+            Some(file) => file.check_unchanged(),
+            None => Ok(()),
+        }
+    }
+}
+
+pub(super) struct Chunks {
+    pub document: Arc<Document>,
+    supply: Supply,
+    size: usize,
+    offset: u64,
+    is_first: bool,
+    starts_clean: bool,
+}
+
+impl Chunks {
+    pub fn open(opening: Opening<'_>) -> Result<Self> {
+        let Opening {
+            stream,
+            mut rules,
+            options,
+            ..
+        } = opening;
+        let name = stream.name;
+        let Decoded { mut supply, file } = decode::open(&name, stream.body, opening.resources)?;
+        let head = supply.peek(sniff::HEAD)?;
+        let mark = sniff::byte_order_mark(head);
+        rules.format = sniff::confirm(&name, rules.format, &head[mark..])?;
+        supply.take_text(mark);
+
+        let base = options.base.clone().or(stream.base);
+        let is_mapped = matches!(supply, Supply::Mapped(_));
+        let usual_size = if rules.is_terse() {
+            TERSE_CHUNK
+        } else {
+            LINES_CHUNK
+        };
+        let document = Document {
+            name,
+            rules,
+            file,
+            is_origin: opening.may_be_origin && is_mapped && !rules.is_terse(),
+            context: Arc::new(turtle::Context::new(base)).into(),
+        };
+        Ok(Self {
+            document: Arc::new(document),
+            supply,
+            size: options.chunk_size.unwrap_or(usual_size).max(1),
+            offset: mark as u64,
+            is_first: true,
+            starts_clean: true,
+        })
+    }
+
+    /// There is always a last chunk, which may be empty.
+    pub fn next_chunk(&mut self) -> Result<Chunk> {
+        let cut = self.find_cut().map_err(|error| {
+            let changed = (self.document.file.iter()).find_map(|file| file.check_unchanged().err());
+            changed.unwrap_or(error)
+        })?;
+        let chunk = Chunk {
+            document: self.document.clone(),
+            text: self.supply.take_text(cut.len()),
+            offset: self.offset,
+            is_first: self.is_first,
+            is_last: matches!(cut, Cut::Last(_)),
+            starts_clean: self.starts_clean,
+        };
+        self.offset += cut.len() as u64;
+        self.is_first = false;
+        self.starts_clean = matches!(cut, Cut::Clean(_));
+        Ok(chunk)
+    }
+
+    fn find_cut(&mut self) -> Result<Cut> {
+        let text = self.supply.peek(self.size)?;
+        if text.len() < self.size {
+            return Ok(Cut::Last(text.len()));
+        }
+        if self.document.rules.is_terse() {
+            let guess = turtle::guess_statement_end(text);
+            return Ok(guess.map_or(Cut::Anywhere(text.len()), Cut::Clean));
+        }
+        // The last byte is left out of each search: it could be the CR of a CRLF.
+        let mut searched = text.len() - 1;
+        if let Some(end) = memrchr2(b'\n', b'\r', &text[..searched]) {
+            return Ok(after_line_end(text, end));
+        }
+        while searched <= MAX_STATEMENT {
+            let wanted = searched + 1 + self.size.max(searched / 8);
+            let text = self.supply.peek(wanted)?;
+            if text.len() < wanted {
+                return Ok(Cut::Last(text.len()));
+            }
+            if let Some(end) = memchr2(b'\n', b'\r', &text[searched..wanted - 1]) {
+                return Ok(after_line_end(text, searched + end));
+            }
+            searched = wanted - 1;
+        }
+        // The parser refuses the line for its length, and knows its number.
+        Ok(Cut::Last(searched))
+    }
+}
+
+/// The length of a chunk, and what follows it.
+enum Cut {
+    Clean(usize),
+    Anywhere(usize),
+    Last(usize),
+}
+
+impl Cut {
+    fn len(&self) -> usize {
+        let (Self::Clean(len) | Self::Anywhere(len) | Self::Last(len)) = self;
+        *len
+    }
+}
+
+fn after_line_end(text: &[u8], end: usize) -> Cut {
+    Cut::Clean(end + 1 + usize::from(text[end..].starts_with(b"\r\n")))
+}

@@ -1,0 +1,48 @@
+//! How to read.
+
+use crate::source::{Format, Source};
+use crate::{Error, Result};
+use oxiri::Iri;
+use std::path::PathBuf;
+
+/// How to read the sources. By default every syntax error stops the run.
+#[derive(Debug, Clone, Default)]
+pub struct ReadOptions {
+    /// The format of the sources, whatever their extensions say.
+    pub format: Option<Format>,
+    /// The IRI that relative IRIs are resolved against. A download has its address by default.
+    pub base: Option<String>,
+    /// Makes errors of terms that fit the grammar, but not RFC 3987 or BCP 47.
+    pub strict: bool,
+    /// Passes over statements with errors, and counts them.
+    pub skip_invalid: bool,
+    /// A file for the text that `skip_invalid` passes over.
+    pub rejects: Option<PathBuf>,
+    /// Lets a blank node label mean the same node in all files.
+    pub shared_blank_nodes: bool,
+    /// Lets JSON-LD documents fetch the contexts that they name.
+    pub remote_contexts: bool,
+    /// The bytes in a chunk, so that tests can put boundaries everywhere.
+    #[doc(hidden)]
+    pub chunk_size: Option<usize>,
+}
+
+impl ReadOptions {
+    pub(crate) fn validate(&self, sources: &[Source]) -> Result<()> {
+        if let Some(base) = &self.base
+            && let Err(error) = Iri::parse(base.as_str())
+        {
+            let message = format!("--base needs an absolute IRI, not {base}: {error}");
+            return Err(Error::Usage(message));
+        }
+        if let Some(path) = &self.rejects
+            && let Some(source) = sources.iter().find(|source| source.provider().holds(path))
+        {
+            return Err(Error::Usage(format!(
+                "--rejects {} would overwrite input from {source}; choose another place",
+                path.display()
+            )));
+        }
+        Ok(())
+    }
+}

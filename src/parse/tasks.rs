@@ -1,0 +1,136 @@
+//! Lines up the work of a run: the chunks of large streams, and small files whole.
+
+use super::ReadOptions;
+use super::chunks::{Chunk, Chunks};
+use super::document::Rules;
+use super::terms::Labels;
+use crate::source::{Body, Format, Source, Stream, split_extensions};
+use crate::{Error, Resources, Result, Unit};
+use std::iter;
+
+/// A file up to this size is opened, decompressed and parsed by one worker, beside other files.
+const SMALL_FILE: u64 = 256 << 10;
+/// How many files may stay open so that their text can be read again.
+const MAX_ORIGINS: usize = 100;
+
+pub(super) enum Task<'a> {
+    Chunk(Chunk),
+    Whole(Opening<'a>),
+    /// The name of a file that is not read.
+    Ignored(String),
+}
+
+/// A stream that is yet to be opened.
+pub(super) struct Opening<'a> {
+    pub stream: Stream,
+    pub rules: Rules,
+    pub may_be_origin: bool,
+    pub options: &'a ReadOptions,
+    pub resources: &'a Resources,
+}
+
+pub(super) struct Tasks<'a> {
+    streams: Box<dyn Iterator<Item = Result<Stream>> + Send + 'a>,
+    current: Option<Chunks>,
+    documents: u64,
+    origins: usize,
+    options: &'a ReadOptions,
+    resources: &'a Resources,
+}
+
+impl<'a> Tasks<'a> {
+    pub fn new(
+        sources: &'a [Source],
+        options: &'a ReadOptions,
+        resources: &'a Resources,
+    ) -> Result<Self> {
+        let listings = sources.iter().map(|source| source.provider().list());
+        let mut listings: Vec<_> = listings.collect::<Result<_>>()?;
+        let mut size = listings.iter().map(|listing| listing.size).sum();
+        // A lone download learns its size when it starts.
+        if let [only] = &mut listings[..]
+            && only.streams.size_hint() == (1, Some(1))
+            && let Some(stream) = only.streams.next().transpose()?
+        {
+            size = stream.size;
+            only.streams = Box::new(iter::once(Ok(stream)));
+        }
+        resources.progress.begin("reading", Unit::Bytes, size);
+        Ok(Self {
+            streams: Box::new(listings.into_iter().flat_map(|listing| listing.streams)),
+            current: None,
+            documents: 0,
+            origins: 0,
+            options,
+            resources,
+        })
+    }
+
+    fn advance(&mut self) -> Result<Option<Task<'a>>> {
+        let mut chunks = match self.current.take() {
+            Some(chunks) => chunks,
+            None => match self.streams.next().transpose()? {
+                None => return Ok(None),
+                Some(stream) => match self.plan(stream)? {
+                    Task::Whole(opening) if !is_small_file(&opening.stream) => {
+                        let chunks = Chunks::open(opening)?;
+                        self.origins += usize::from(chunks.document.is_origin);
+                        chunks
+                    }
+                    task => return Ok(Some(task)),
+                },
+            },
+        };
+        let chunk = chunks.next_chunk()?;
+        self.current = (!chunk.is_last).then_some(chunks);
+        Ok(Some(Task::Chunk(chunk)))
+    }
+
+    fn plan(&mut self, stream: Stream) -> Result<Task<'a>> {
+        let options = self.options;
+        let format = (stream.format.or(options.format))
+            .or(split_extensions(&stream.name).0)
+            .or(stream.fallback_format);
+        let Some(format) = format else {
+            if stream.optional {
+                self.resources.progress.advance(stream.size.unwrap_or(0));
+                return Ok(Task::Ignored(stream.name));
+            }
+            return Err(Error::Usage(format!(
+                "the name of {} does not give its format; add --format with one of {}",
+                stream.name,
+                Format::choices()
+            )));
+        };
+        let rules = Rules {
+            format,
+            labels: Labels::new(self.documents, options.shared_blank_nodes),
+            strict: options.strict,
+            skip_invalid: options.skip_invalid,
+        };
+        self.documents += 1;
+        Ok(Task::Whole(Opening {
+            may_be_origin: self.origins < MAX_ORIGINS && !is_small_file(&stream),
+            stream,
+            rules,
+            options,
+            resources: self.resources,
+        }))
+    }
+}
+
+fn is_small_file(stream: &Stream) -> bool {
+    matches!(stream.body, Body::File(_)) && stream.size.is_some_and(|size| size <= SMALL_FILE)
+}
+
+impl<'a> Iterator for Tasks<'a> {
+    type Item = Result<Task<'a>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let task = self.advance();
+        if task.is_err() {
+            self.streams = Box::new(iter::empty());
+        }
+        task.transpose()
+    }
+}
