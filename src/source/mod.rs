@@ -4,12 +4,14 @@ mod files;
 mod format;
 mod provider;
 mod reader;
+mod web;
 
 pub(crate) use format::split_extensions;
 pub use format::{Compression, Format};
 pub(crate) use provider::{Body, Listing, Provider, Stream, read_error};
+pub(crate) use web::download;
 
-use crate::{Error, Result};
+use crate::{Error, Result, http};
 use std::fmt;
 use std::io::Read;
 use std::path::PathBuf;
@@ -25,6 +27,7 @@ impl Source {
         match text {
             "" => Err(Error::Usage("the name of a source is empty".into())),
             "-" => Ok(Self::custom(Arc::new(reader::Once::standard_input()))),
+            _ if is_address(text) => Ok(Self::custom(Arc::new(web::Web(http::parse_url(text)?)))),
             _ => Ok(Self::path(text)),
         }
     }
@@ -52,6 +55,11 @@ impl Source {
     pub(crate) fn provider(&self) -> &dyn Provider {
         &*self.0
     }
+}
+
+fn is_address(text: &str) -> bool {
+    let scheme = text.split_once("://").map(|(scheme, _)| scheme);
+    scheme.is_some_and(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 impl fmt::Display for Source {
