@@ -10,6 +10,7 @@ mod progress;
 mod resources;
 mod source;
 mod statement;
+pub mod triplydb;
 
 pub use error::{Error, Position, Result, SyntaxError};
 pub use parse::{ReadOptions, ReadSummary, Remark, check};
