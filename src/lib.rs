@@ -13,6 +13,8 @@ mod statement;
 pub mod triplydb;
 
 pub use error::{Error, Position, Result, SyntaxError};
+#[cfg(fuzzing)]
+pub use parse::oracle;
 pub use parse::{ReadOptions, ReadSummary, Remark, check};
 pub use progress::{Progress, Stage, Unit};
 pub use resources::Resources;

@@ -1,6 +1,6 @@
 //! The decompressors. Each reads every member of its stream, and fails on one that is cut off.
 
-use super::Reader;
+use super::{Reader, bzip2};
 use crate::source::Compression;
 use crate::{Error, Resources};
 use std::io::{self, BufReader, Read};
@@ -26,7 +26,7 @@ pub(super) fn decoder(
     name: &str,
     kind: Compression,
     input: impl Read + Send + 'static,
-    _resources: &Resources,
+    resources: &Resources,
 ) -> io::Result<Reader> {
     let input = BufReader::with_capacity(64 << 10, input);
     let decoder: Reader = match kind {
@@ -37,7 +37,11 @@ pub(super) fn decoder(
             decoder.window_log_max(31)?;
             Box::new(decoder)
         }
-        Compression::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(input)),
+        Compression::Bzip2 => {
+            let affordable = resources.memory / 10 / bzip2::BLOCK_MEMORY;
+            let width = (resources.threads.get() + 1).min(affordable).max(1);
+            Box::new(bzip2::Decoder::new(input, width))
+        }
         Compression::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(input)),
     };
     Ok(Box::new(Explained {

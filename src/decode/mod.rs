@@ -1,11 +1,12 @@
 //! Turns a stream into plain bytes: mapped if it is a large plain file, else read and decompressed.
 
+mod bzip2;
 mod compressed;
 mod mapped;
 mod supply;
 mod window;
 
-pub(crate) use supply::{Supply, Text};
+pub(crate) use supply::{Supply, SupplyReader, Text};
 
 use crate::source::{Body, read_error, split_extensions};
 use crate::statement::InputFile;

@@ -5,7 +5,7 @@ use super::mapped::Mapped;
 use super::window::Window;
 use crate::Result;
 use crate::source::read_error;
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 use std::mem;
 use std::ops::{Deref, Range};
 use std::sync::Arc;
@@ -98,5 +98,44 @@ impl Deref for Text {
             Self::Owned(bytes) => bytes,
             Self::Mapped(window, range) => &window.bytes()[range.clone()],
         }
+    }
+}
+
+/// A supply for parsers that pull their own bytes.
+pub(crate) struct SupplyReader {
+    supply: Supply,
+    text: Text,
+    at: usize,
+}
+
+impl SupplyReader {
+    pub fn new(supply: Supply) -> Self {
+        Self {
+            supply,
+            text: Text::Owned(Vec::new()),
+            at: 0,
+        }
+    }
+}
+
+impl BufRead for SupplyReader {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        if self.at == self.text.len() {
+            let len = self.supply.peek(64 << 10).map_err(io::Error::other)?.len();
+            (self.text, self.at) = (self.supply.take_text(len), 0);
+        }
+        Ok(&self.text[self.at..])
+    }
+
+    fn consume(&mut self, len: usize) {
+        self.at += len;
+    }
+}
+
+impl Read for SupplyReader {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let len = self.fill_buf()?.read(buffer)?;
+        self.consume(len);
+        Ok(len)
     }
 }

@@ -1,11 +1,15 @@
 //! Cuts a document into chunks: at line ends, or in Turtle where a statement seems to end.
 
+use super::convert::{self, Converter, Feed, Input, Lines};
 use super::document::Document;
+use super::place::Place;
 use super::tasks::Opening;
+use super::terms::Labels;
 use super::{MAX_STATEMENT, sniff, turtle};
 use crate::Result;
 use crate::decode::{self, Decoded, Supply, Text};
 use memchr::{memchr2, memrchr2};
+use std::mem;
 use std::sync::Arc;
 
 /// Small enough for a chunk and what is made of it to stay in a core's own cache.
@@ -22,6 +26,9 @@ pub(super) struct Chunk {
     pub is_last: bool,
     /// Whether it seems to start between two statements.
     pub starts_clean: bool,
+    /// For lines converted from another format: the place of each, and the prefixes declared.
+    pub places: Vec<Place>,
+    pub prefixes: Vec<(String, String)>,
 }
 
 impl Chunk {
@@ -37,7 +44,7 @@ impl Chunk {
 
 pub(super) struct Chunks {
     pub document: Arc<Document>,
-    supply: Supply,
+    feed: Feed,
     size: usize,
     offset: u64,
     is_first: bool,
@@ -60,7 +67,18 @@ impl Chunks {
         supply.take_text(mark);
 
         let base = options.base.clone().or(stream.base);
-        let is_mapped = matches!(supply, Supply::Mapped(_));
+        let input = Input {
+            name: &name,
+            supply,
+            base: base.as_deref(),
+            labels: rules.labels,
+            options,
+        };
+        let feed = convert::open(rules.format, input)?;
+        if let Feed::Converted(_) = feed {
+            rules.labels = Labels::UNIQUE;
+        }
+        let is_mapped = matches!(feed, Feed::Text(Supply::Mapped(_)));
         let usual_size = if rules.is_terse() {
             TERSE_CHUNK
         } else {
@@ -75,7 +93,7 @@ impl Chunks {
         };
         Ok(Self {
             document: Arc::new(document),
-            supply,
+            feed,
             size: options.chunk_size.unwrap_or(usual_size).max(1),
             offset: mark as u64,
             is_first: true,
@@ -85,52 +103,73 @@ impl Chunks {
 
     /// There is always a last chunk, which may be empty.
     pub fn next_chunk(&mut self) -> Result<Chunk> {
-        let cut = self.find_cut().map_err(|error| {
+        let mut lines = Lines::default();
+        let next = match &mut self.feed {
+            Feed::Text(supply) => find_cut(supply, self.size, self.document.rules.is_terse())
+                .map(|cut| (supply.take_text(cut.len()), cut)),
+            Feed::Converted(converter) => convert_some(&mut **converter, self.size, &mut lines),
+        };
+        let (text, cut) = next.map_err(|error| {
             let changed = (self.document.file.iter()).find_map(|file| file.check_unchanged().err());
             changed.unwrap_or(error)
         })?;
         let chunk = Chunk {
             document: self.document.clone(),
-            text: self.supply.take_text(cut.len()),
+            text,
             offset: self.offset,
             is_first: self.is_first,
             is_last: matches!(cut, Cut::Last(_)),
             starts_clean: self.starts_clean,
+            places: lines.places,
+            prefixes: lines.prefixes,
         };
         self.offset += cut.len() as u64;
         self.is_first = false;
         self.starts_clean = matches!(cut, Cut::Clean(_));
         Ok(chunk)
     }
+}
 
-    fn find_cut(&mut self) -> Result<Cut> {
-        let text = self.supply.peek(self.size)?;
-        if text.len() < self.size {
+fn convert_some(
+    converter: &mut dyn Converter,
+    size: usize,
+    lines: &mut Lines,
+) -> Result<(Text, Cut)> {
+    let mut goes_on = true;
+    while goes_on && lines.text.len() < size {
+        goes_on = converter.advance(lines)?;
+    }
+    let cut = if goes_on { Cut::Clean } else { Cut::Last }(lines.text.len());
+    Ok((Text::Owned(mem::take(&mut lines.text)), cut))
+}
+
+fn find_cut(supply: &mut Supply, size: usize, is_terse: bool) -> Result<Cut> {
+    let text = supply.peek(size)?;
+    if text.len() < size {
+        return Ok(Cut::Last(text.len()));
+    }
+    if is_terse {
+        let guess = turtle::guess_statement_end(text);
+        return Ok(guess.map_or(Cut::Anywhere(text.len()), Cut::Clean));
+    }
+    // The last byte is left out of each search: it could be the CR of a CRLF.
+    let mut searched = text.len() - 1;
+    if let Some(end) = memrchr2(b'\n', b'\r', &text[..searched]) {
+        return Ok(after_line_end(text, end));
+    }
+    while searched <= MAX_STATEMENT {
+        let wanted = searched + 1 + size.max(searched / 8);
+        let text = supply.peek(wanted)?;
+        if text.len() < wanted {
             return Ok(Cut::Last(text.len()));
         }
-        if self.document.rules.is_terse() {
-            let guess = turtle::guess_statement_end(text);
-            return Ok(guess.map_or(Cut::Anywhere(text.len()), Cut::Clean));
+        if let Some(end) = memchr2(b'\n', b'\r', &text[searched..wanted - 1]) {
+            return Ok(after_line_end(text, searched + end));
         }
-        // The last byte is left out of each search: it could be the CR of a CRLF.
-        let mut searched = text.len() - 1;
-        if let Some(end) = memrchr2(b'\n', b'\r', &text[..searched]) {
-            return Ok(after_line_end(text, end));
-        }
-        while searched <= MAX_STATEMENT {
-            let wanted = searched + 1 + self.size.max(searched / 8);
-            let text = self.supply.peek(wanted)?;
-            if text.len() < wanted {
-                return Ok(Cut::Last(text.len()));
-            }
-            if let Some(end) = memchr2(b'\n', b'\r', &text[searched..wanted - 1]) {
-                return Ok(after_line_end(text, searched + end));
-            }
-            searched = wanted - 1;
-        }
-        // The parser refuses the line for its length, and knows its number.
-        Ok(Cut::Last(searched))
+        searched = wanted - 1;
     }
+    // The parser refuses the line for its length, and knows its number.
+    Ok(Cut::Last(searched))
 }
 
 /// The length of a chunk, and what follows it.

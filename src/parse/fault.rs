@@ -3,6 +3,9 @@
 use super::summary::EXAMPLES;
 use std::borrow::Cow;
 
+pub(super) const NOT_UTF8: &str = "the text is not UTF-8. Convert the file from its encoding, \
+                                   for example with `iconv -f windows-1252 -t utf-8`";
+
 pub(super) type Parsed<T = ()> = Result<T, Box<Fault>>;
 
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use super::fault::{Fault, Tally};
 use super::place::{Place, excerpt, printable};
 use super::summary::{EXAMPLES, Remark};
 use super::{ReadOptions, ReadSummary, turtle};
-use crate::{Error, Position, Result, SyntaxError};
+use crate::{Error, Result, SyntaxError};
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -44,12 +44,11 @@ impl Ledger {
     pub fn enter(&mut self, chunk: &Chunk, text: &[u8], end: Place, batch: &Batch) -> Result<()> {
         let start = self.place;
         let locate = |fault: &Fault| {
-            let place = start.then(Place::after(&text[..fault.at]));
-            let position = Position {
-                source: chunk.document.name.clone(),
-                line: place.line + 1,
-                column: place.column + 1,
-            };
+            let inner = Place::after(&text[..fault.at]);
+            let converted = chunk.places.get(inner.line as usize).copied();
+            let position = converted
+                .unwrap_or(start.then(inner))
+                .in_source(&chunk.document.name);
             let message = printable(&fault.message);
             Remark { position, message }
         };
@@ -79,6 +78,7 @@ impl Ledger {
         add(&batch.rejects, rejected, first_rejected);
         add(&batch.doubts, doubtful, first_doubtful);
         self.place = start.then(end);
+        self.declare(chunk.prefixes.iter().cloned());
         match &mut self.rejects {
             Some((file, path)) => (file.write_all(&batch.rejected_text))
                 .map_err(|error| Error::State(unwritable(path, &error))),

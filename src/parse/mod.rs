@@ -6,17 +6,22 @@
 
 mod batch;
 mod chunks;
+mod convert;
 mod document;
 mod fault;
 mod ledger;
 mod lines;
 mod options;
+#[cfg(any(test, fuzzing))]
+pub mod oracle;
 mod place;
 mod relay;
 mod sniff;
 mod summary;
 mod tasks;
 mod terms;
+#[cfg(test)]
+mod tests;
 mod turtle;
 mod worker;
 

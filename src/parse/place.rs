@@ -1,6 +1,7 @@
 //! Lines and columns. Parsers deal in offsets, which become places only when there is a fault.
 
 use super::terms::count_line_ends;
+use crate::Position;
 use memchr::{memchr2, memrchr2};
 
 /// The line ends before some point in a text, and the characters since the last of them.
@@ -17,6 +18,20 @@ impl Place {
         Self {
             line: count_line_ends(text),
             column: last_line.iter().filter(|&&byte| starts_char(byte)).count() as u64,
+        }
+    }
+
+    /// The place so many characters further on the same line.
+    pub fn along(self, characters: usize) -> Self {
+        let column = self.column + characters as u64;
+        Self { column, ..self }
+    }
+
+    pub fn in_source(self, name: &str) -> Position {
+        Position {
+            source: name.to_owned(),
+            line: self.line + 1,
+            column: self.column + 1,
         }
     }
 

@@ -49,7 +49,7 @@ impl Scanner<'_> {
             out.extend_from_slice(resolved.as_bytes());
             out.push(b'>');
             if let Some(flaw) = flaw {
-                return self.doubt(start, format!("the IRI breaks RFC 3987: {flaw}"));
+                return self.doubt(start, format!("{resolved} breaks RFC 3987: {flaw}"));
             }
         }
         self.judge_iri(start, &out[mark..])
@@ -93,9 +93,10 @@ impl Scanner<'_> {
         if dispatch!(self.level, simd => vector::valid_iri_end(simd, term, 1)).is_some() {
             return Ok(());
         }
-        match Iri::parse(String::from_utf8_lossy(&term[1..term.len() - 1])) {
+        let iri = String::from_utf8_lossy(&term[1..term.len() - 1]);
+        match Iri::parse(&*iri) {
             Ok(_) => Ok(()),
-            Err(flaw) => self.doubt(at, format!("the IRI breaks RFC 3987: {flaw}")),
+            Err(flaw) => self.doubt(at, format!("{iri} breaks RFC 3987: {flaw}")),
         }
     }
 

@@ -44,6 +44,18 @@ impl Labels {
         out.extend_from_slice(label);
     }
 
+    /// Writes the node for a label from a format that allows any text in it.
+    pub fn foreign(&self, label: &str, out: &mut Vec<u8>) {
+        let is_inner = |c| c == '.' || is_name_char(c);
+        if label.starts_with(is_name_start) && label.chars().all(is_inner) && !label.ends_with('.')
+        {
+            return self.written(label.as_bytes(), out);
+        }
+        start(self.scope.unwrap_or(0), b'x', out);
+        // The leading digit keeps all bytes the same width.
+        (label.bytes()).for_each(|byte| push_number(0x100 + u64::from(byte), out));
+    }
+
     /// Writes a node that has no label. `offset` is a place in the document and `index` counts
     /// the nodes made there, so the result does not depend on chunks or threads.
     pub fn fresh(&self, offset: u64, index: u64, out: &mut Vec<u8>) {

@@ -12,7 +12,7 @@ pub(super) use vector::count_line_ends;
 pub(super) use write::{write_node, write_triple};
 
 use super::document::Rules;
-use super::fault::{Fault, Kind, Parsed, Tally};
+use super::fault::{Fault, Kind, NOT_UTF8, Parsed, Tally};
 use fearless_simd::Level;
 
 /// A reading position in a text.
@@ -140,9 +140,7 @@ impl<'a> Scanner<'a> {
 }
 
 fn not_utf8(at: usize) -> Box<Fault> {
-    let message = "the text is not UTF-8. Convert the file from its encoding, for example with \
-                   `iconv -f windows-1252 -t utf-8`";
-    Kind::Invalid.at(at, message)
+    Kind::Invalid.at(at, NOT_UTF8)
 }
 
 #[inline]

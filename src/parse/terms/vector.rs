@@ -165,7 +165,7 @@ fn other_scheme(iri: &[u8]) -> Option<(usize, bool)> {
 }
 
 /// The length of the scheme and colon that an absolute IRI starts with.
-pub(super) fn scheme_len(iri: &[u8]) -> Option<usize> {
+pub(in crate::parse) fn scheme_len(iri: &[u8]) -> Option<usize> {
     let is_in_scheme =
         |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.');
     let len = iri.iter().position(|byte| !is_in_scheme(byte))?;
