@@ -39,7 +39,7 @@ pub(super) fn decoder(
         }
         Compression::Bzip2 => {
             let affordable = resources.memory / 10 / bzip2::BLOCK_MEMORY;
-            let width = (resources.threads.get() + 1).min(affordable).max(1);
+            let width = (3 * resources.threads.get()).min(affordable).max(1);
             Box::new(bzip2::Decoder::new(input, width))
         }
         Compression::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(input)),

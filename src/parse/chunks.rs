@@ -14,6 +14,8 @@ use std::sync::Arc;
 
 /// Small enough for a chunk and what is made of it to stay in a core's own cache.
 const LINES_CHUNK: usize = 256 << 10;
+/// One worker at a time reads a stream, and longer turns mean fewer waits to be woken for one.
+const STREAMED_LINES_CHUNK: usize = 512 << 10;
 /// Turtle grows about fourfold as it is parsed.
 const TERSE_CHUNK: usize = 128 << 10;
 
@@ -81,8 +83,10 @@ impl Chunks {
         let is_mapped = matches!(feed, Feed::Text(Supply::Mapped(_)));
         let usual_size = if rules.is_terse() {
             TERSE_CHUNK
-        } else {
+        } else if is_mapped {
             LINES_CHUNK
+        } else {
+            STREAMED_LINES_CHUNK
         };
         let document = Document {
             name,

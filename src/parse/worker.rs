@@ -3,7 +3,6 @@
 use super::batch::{Batch, Graphs};
 use super::chunks::{Chunk, Chunks};
 use super::ledger::Ledger;
-use super::place::Place;
 use super::relay::Ticket;
 use super::tasks::Task;
 use super::{lines, turtle};
@@ -91,8 +90,7 @@ impl<'a> Worker<'a> {
 
     fn process_lines(&mut self, chunk: &Chunk, turn: &mut Turn<'_, '_>) -> Result<()> {
         let (document, batch) = (&*chunk.document, &mut self.batch);
-        lines::parse(&chunk.text, &document.rules, batch);
-        let end = Place::after(&chunk.text);
+        let end = lines::parse(&chunk.text, &document.rules, batch);
         let Some(mut ledger) = turn.wait(chunk) else {
             return Ok(());
         };

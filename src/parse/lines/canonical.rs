@@ -3,9 +3,10 @@
 use crate::parse::batch::{Batch, span};
 use crate::parse::document::Rules;
 use crate::parse::terms::may_be_string_type;
-use crate::parse::terms::vector::{LABEL, run_end, string_stop, valid_iri_end};
+use crate::parse::terms::vector::{LABEL, repeats, run_end, string_stop, valid_iri_end};
 use crate::statement::Statement;
 use fearless_simd::Simd;
+use std::ops::Range;
 
 /// Takes lines of UTF-8 from `at`, and gives the start of the first one that it cannot take.
 #[inline(always)]
@@ -16,7 +17,12 @@ pub(super) fn borrow_lines<S: Simd>(
     rules: &Rules,
     batch: &mut Batch,
 ) -> usize {
-    let lane = Lane { simd, text, rules };
+    let mut lane = Lane {
+        simd,
+        text,
+        rules,
+        subject: 0..0,
+    };
     while let Some(next) = lane.line(at, batch) {
         at = next;
     }
@@ -28,14 +34,21 @@ struct Lane<'a, S> {
     simd: S,
     text: &'a [u8],
     rules: &'a Rules,
+    /// The subject of the line before, which most lines repeat.
+    subject: Range<usize>,
 }
 
 impl<S: Simd> Lane<'_, S> {
     #[inline(always)]
-    fn line(&self, start: usize, batch: &mut Batch) -> Option<usize> {
+    fn line(&mut self, start: usize, batch: &mut Batch) -> Option<usize> {
         let text = self.text;
-        let subject_end = self.node(start)?;
-        if !text[subject_end..].starts_with(b" <") {
+        let subject_end = if repeats(self.simd, text, self.subject.clone(), start) {
+            start + self.subject.len()
+        } else {
+            self.node(start)?
+        };
+        self.subject = start..subject_end;
+        if !text.get(subject_end..)?.starts_with(b" <") {
             return None;
         }
         let predicate_end = valid_iri_end(self.simd, text, subject_end + 2)?;

@@ -8,32 +8,42 @@ use super::MAX_STATEMENT;
 use super::batch::{Batch, span};
 use super::document::Rules;
 use super::fault::{Kind, too_long};
-use super::place::line_end;
+use super::place::{Place, line_end};
 use super::terms::{Labels, Scanner};
 use crate::source::Format;
 use crate::statement::Statement;
 use fearless_simd::dispatch;
 
-/// Parses whole lines into `batch`.
-pub(super) fn parse(text: &[u8], rules: &Rules, batch: &mut Batch) {
+/// Parses whole lines into `batch`, and gives the place at their end.
+pub(super) fn parse(text: &[u8], rules: &Rules, batch: &mut Batch) -> Place {
     batch.clear();
     if text.len() > MAX_STATEMENT && line_end(text, 0) > MAX_STATEMENT {
         batch.error = Some(Kind::Fatal.at(0, too_long("this line")));
-        return;
+        return Place::default();
     }
     let mut scanner = Scanner::new(text, rules);
     let mut graph = Vec::new();
+    let mut is_all_borrowed = true;
     loop {
         if scanner.is_utf8 {
             let at = scanner.at;
             scanner.at = dispatch!(scanner.level, simd => canonical::borrow_lines(simd, text, at, rules, batch));
         }
-        if scanner.is_at_end() || !rebuild_line(&mut scanner, &mut graph, batch) {
+        if scanner.is_at_end() {
+            break;
+        }
+        is_all_borrowed = false;
+        if !rebuild_line(&mut scanner, &mut graph, batch) {
             break;
         }
         scanner.skip_while(|byte| matches!(byte, b'\n' | b'\r'));
     }
     batch.doubts = scanner.doubts;
+    if !is_all_borrowed {
+        return Place::after(text);
+    }
+    let line = batch.statements.len() as u64;
+    Place { line, column: 0 }
 }
 
 /// Takes a line up to its line end, and says whether to go on.

@@ -4,6 +4,7 @@
 //! means that the term needs a closer look.
 
 use fearless_simd::{Level, Simd, dispatch, prelude::*, u8x16, u8x64};
+use std::ops::Range;
 
 /// ASCII letters, digits and some other characters: for each low nibble, a bit for each high one.
 pub(in crate::parse) struct Class([u8; 16]);
@@ -77,6 +78,18 @@ pub(in crate::parse) fn run_end<S: Simd>(
             misses => return at + misses.trailing_zeros() as usize,
         }
     }
+}
+
+/// Whether the term at `earlier`, if it has 1 to 64 bytes, stands at `at` too.
+#[inline(always)]
+pub(in crate::parse) fn repeats<S: Simd>(
+    simd: S,
+    text: &[u8],
+    earlier: Range<usize>,
+    at: usize,
+) -> bool {
+    let same = load(simd, text, earlier.start).simd_eq(load(simd, text, at));
+    (1..=same.to_bitmask().trailing_ones() as usize).contains(&earlier.len())
 }
 
 /// The first byte from `at` that a string cannot simply copy, or else the end of the text.
