@@ -9,6 +9,7 @@ use oxrdf::{Dataset, GraphName, Quad, Term, Triple};
 use oxttl::{NQuadsParser, NTriplesParser, TriGParser, TurtleParser, TurtleSyntaxError};
 use std::io::Cursor;
 use std::os::unix::fs::FileExt;
+use std::sync::LazyLock;
 
 /// The base IRI of both sides.
 pub const BASE: &str = "http://example.org/base/doc";
@@ -81,7 +82,8 @@ pub(crate) fn collect(
     threads: usize,
 ) -> Result<Reading> {
     let mut sinks = vec![Collector::default(); threads];
-    let summary = read(sources, options, &Resources::default(), &mut sinks)?;
+    static RESOURCES: LazyLock<Resources> = LazyLock::new(Resources::default);
+    let summary = read(sources, options, &RESOURCES, &mut sinks)?;
     let mut blocks: Vec<_> = sinks.into_iter().flat_map(|sink| sink.0).collect();
     blocks.sort_by_key(|block| block.0);
     assert!(blocks.is_sorted_by(|a, b| a.0 < b.0));
@@ -137,6 +139,7 @@ fn oxttl(format: Format, text: &[u8]) -> Result<Vec<Quad>, TurtleSyntaxError> {
 pub fn agrees_with_oxttl(format: Format, text: &[u8]) -> bool {
     let options = ReadOptions {
         strict: true,
+        chunk_size: Some(text.len() + 1),
         base: Some(BASE.into()),
         ..ReadOptions::default()
     };

@@ -1,6 +1,6 @@
 //! Names the cause when a file is not what its name says, before a parser trips over it.
 
-use crate::source::{Format, split_extensions};
+use crate::source::{Format, has_extension};
 use crate::{Error, Result};
 use memchr::memmem;
 
@@ -48,11 +48,11 @@ pub(super) fn confirm(name: &str, format: Format, head: &[u8]) -> Result<Format>
         format!("is XML, not {format}. If it is RDF/XML, add --format rdf")
     } else if format != Format::RdfXml {
         return Ok(format);
-    } else if (starts(&["<"]) && holds("<ontology") && !holds(":rdf"))
+    } else if (starts(&["<"]) && holds("<ontology ") && !holds("<rdf:rdf"))
         || starts(&["prefix(", "ontology(", "prefix: ", "ontology: "])
     {
         "is in a syntax of OWL's own, not RDF. Save the ontology as RDF/XML or Turtle".to_owned()
-    } else if is_ontology(name) && !is_xml && !holds("xmlns") {
+    } else if has_extension(name, "owl") && !is_xml && !holds("xmlns:") && !holds("xmlns=") {
         // `.owl` says what a file is about, and editors save Turtle under it too.
         return Ok(Format::Turtle);
     } else if starts(&["@prefix", "@base", "prefix ", "base "]) {
@@ -61,10 +61,4 @@ pub(super) fn confirm(name: &str, format: Format, head: &[u8]) -> Result<Format>
         return Ok(format);
     };
     Err(Error::Input(format!("{name} {cause}")))
-}
-
-fn is_ontology(name: &str) -> bool {
-    let compression = usize::from(split_extensions(name).1.is_some());
-    let extension = name.rsplit('.').nth(compression);
-    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("owl"))
 }

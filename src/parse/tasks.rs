@@ -4,7 +4,7 @@ use super::ReadOptions;
 use super::chunks::{Chunk, Chunks};
 use super::document::Rules;
 use super::terms::Labels;
-use crate::source::{Body, Format, Source, Stream, split_extensions};
+use crate::source::{Body, Format, Source, Stream, has_extension, split_extensions};
 use crate::{Error, Resources, Result, Unit};
 use std::iter;
 
@@ -88,8 +88,10 @@ impl<'a> Tasks<'a> {
 
     fn plan(&mut self, stream: Stream) -> Result<Task<'a>> {
         let options = self.options;
+        // Much XML that lies beside ontologies is not RDF, and would still parse as some.
+        let is_stray_xml = stream.optional && has_extension(&stream.name, "xml");
         let format = (stream.format.or(options.format))
-            .or(split_extensions(&stream.name).0)
+            .or(split_extensions(&stream.name).0.filter(|_| !is_stray_xml))
             .or(stream.fallback_format);
         let Some(format) = format else {
             if stream.optional {

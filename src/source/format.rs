@@ -123,6 +123,12 @@ pub(crate) fn split_extensions(name: &str) -> (Option<Format>, Option<Compressio
     (inner.and_then(Format::from_extension), Some(compression))
 }
 
+/// Whether a name has this extension, before that of its compression if it has one.
+pub(crate) fn has_extension(name: &str, extension: &str) -> bool {
+    let compression = usize::from(split_extensions(name).1.is_some());
+    (name.rsplit('.').nth(compression)).is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -6,8 +6,8 @@ mod provider;
 mod reader;
 mod web;
 
-pub(crate) use format::split_extensions;
 pub use format::{Compression, Format};
+pub(crate) use format::{has_extension, split_extensions};
 pub(crate) use provider::{Body, Listing, Provider, Stream, read_error};
 pub(crate) use web::download;
 

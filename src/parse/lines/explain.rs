@@ -29,6 +29,10 @@ pub(super) fn explain(fault: Box<Fault>, line: &[u8], start: usize, format: Form
         // Skipping such a file line by line would leave a few statements of it, or none.
         return Kind::Fatal.at(fault.at, advice);
     }
+    if starts("\u{FEFF}") {
+        let message = "a byte order mark stands inside the text; name joined files one by one";
+        return Kind::Invalid.at(fault.at, message);
+    }
     // The line end tells oxttl that the last token is complete.
     let ended = [line, b"\n"].concat();
     let verdict = NQuadsParser::new()

@@ -100,6 +100,7 @@ fn a_folder_is_read_in_the_order_of_its_names() {
     assert_fails(read(), &["README.md", "--format"]);
 
     write("._hidden.nt", b"not RDF");
+    write("catalog.xml", b"<catalog xmlns='urn:x:'/>");
     fs::create_dir(folder.path().join("z")).unwrap();
     write("z/last.nt.gz", &compress("gz", &numbered(2000..4000)));
     for number in 0..2000 {
@@ -157,4 +158,20 @@ fn a_readers_own_error_comes_out_as_it_is() {
             Err(Error::Refused(_))
         ));
     }
+}
+
+#[test]
+fn an_owl_file_may_hold_either_syntax() {
+    let read = |text: &str| read_file("a.owl", text, &ReadOptions::default());
+    let expected = ["<a:s> <http://xmlns.com/foaf/0.1/name> \"x\" ."];
+    let turtle = "@prefix f: <http://xmlns.com/foaf/0.1/> . <a:s> f:name 'x' .";
+    assert_eq!(read(turtle).unwrap().lines, expected);
+    let rdf = "xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'";
+    let xml = format!(
+        "<rdf:Description {rdf} xmlns:f='http://xmlns.com/foaf/0.1/' rdf:about='a:s' f:name='x'/>"
+    );
+    assert_eq!(read(&xml).unwrap().lines, expected);
+    let owl =
+        format!("<?xml version='1.0'?><Ontology xmlns='http://www.w3.org/2002/07/owl#' {rdf}/>");
+    assert_fails(read(&owl), &["syntax of OWL's own"]);
 }

@@ -5,9 +5,9 @@
 
 use super::lane::Lane;
 use super::tokens::Name;
-use crate::parse::fault::{Kind, Parsed, too_deep};
+use crate::parse::fault::{Kind, Parsed, too_deep, too_long};
 use crate::parse::terms::{write_node, write_triple};
-use crate::parse::{MAX_NESTING, MAX_TRIPLE_NESTING};
+use crate::parse::{MAX_NESTING, MAX_STATEMENT, MAX_TRIPLE_NESTING};
 use foldhash::HashMap;
 use oxrdf::{BlankNodeRef, Term, Triple};
 use oxttl::TurtleParser;
@@ -120,6 +120,9 @@ impl Lane<'_> {
                 },
             }
             spelling.text.push(b' ');
+            if spelling.text.len() > MAX_STATEMENT {
+                return Err(Kind::Fatal.at(at, too_long("with its names in full, this value")));
+            }
             if depth > MAX_NESTING as isize {
                 return Err(too_deep(at, "brackets", MAX_NESTING));
             }
