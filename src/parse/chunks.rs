@@ -88,17 +88,19 @@ impl Chunks {
         } else {
             STREAMED_LINES_CHUNK
         };
+        let size = options.chunk_size.unwrap_or(usual_size).max(1);
         let document = Document {
             name,
             rules,
             file,
             is_origin: opening.may_be_origin && is_mapped && !rules.is_terse(),
+            batch_size: size.min(TERSE_CHUNK) * 32,
             context: Arc::new(turtle::Context::new(base)).into(),
         };
         Ok(Self {
             document: Arc::new(document),
             feed,
-            size: options.chunk_size.unwrap_or(usual_size).max(1),
+            size,
             offset: mark as u64,
             is_first: true,
             starts_clean: true,

@@ -13,6 +13,8 @@ pub(super) struct Document {
     pub file: Option<Arc<InputFile>>,
     /// Whether blocks point into `file`, which then stays open for the whole run.
     pub is_origin: bool,
+    /// How much output a Turtle chunk may give before some of it is handed on.
+    pub batch_size: usize,
     /// The Turtle prefixes and base that were last confirmed: the guess for chunks to come.
     pub context: Mutex<Arc<turtle::Context>>,
 }

@@ -93,7 +93,7 @@ fn blocks_stay_small_whatever_the_shape_of_the_input() {
         (":s :p 0", ",1", "."),
         (":s :p (", "1 ", ")."),
     ] {
-        let (count, item) = (1500, item.replace('1', ":o"));
+        let (count, item) = (3000, item.replace('1', ":o"));
         let text = format!("{namespace}{start}{}{end}", item.repeat(count));
         let reading = collect(&[source(Turtle, text)], &ReadOptions::default(), 2).unwrap();
         assert!(reading.lines.len() >= count);

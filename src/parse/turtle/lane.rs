@@ -6,7 +6,7 @@
 use super::boundary::{faulty_statement_end, whole_tokens};
 use super::context::Context;
 use super::tokens::Tokens;
-use super::triples::Frame;
+use super::triples::{Frame, Next};
 use crate::parse::batch::Batch;
 use crate::parse::chunks::Chunk;
 use crate::parse::fault::{Fault, Kind, Parsed};
@@ -14,8 +14,6 @@ use crate::parse::place::Place;
 use crate::parse::terms::Scanner;
 use std::sync::Arc;
 
-/// The output at which a batch is handed on before its text is done.
-const FULL: usize = 4 << 20;
 /// Stands for the graph that a guessed chunk starts in.
 pub(super) const UNKNOWN_GRAPH: &[u8] = b"?";
 
@@ -25,8 +23,10 @@ pub(super) struct State {
     pub graph: Graph,
     pub expect: Expect,
     /// The subject and predicate that still apply, each followed by a space.
-    head: Vec<u8>,
-    subject_len: usize,
+    heads: Vec<u8>,
+    frame: Frame,
+    /// The brackets that are open, if a full batch has interrupted a unit.
+    outer_frames: Vec<Frame>,
 }
 
 impl State {
@@ -82,7 +82,9 @@ pub(super) struct Lane<'a> {
     pub batch: &'a mut Batch,
     /// Where the text starts in its document.
     pub offset: u64,
-    pub is_last: bool,
+    is_last: bool,
+    /// The output at which a batch is handed on before its text is done.
+    pub batch_size: usize,
     pub expect: Expect,
     /// The subjects and predicates of all open frames, each followed by a space.
     pub heads: Vec<u8>,
@@ -124,10 +126,11 @@ pub(super) fn parse(
         batch,
         offset,
         is_last,
+        batch_size: chunk.document.batch_size,
         expect: state.expect,
-        frame: Frame::outermost(state.subject_len),
-        heads: state.head,
-        outer_frames: Vec::new(),
+        frame: state.frame,
+        heads: state.heads,
+        outer_frames: state.outer_frames,
         graph: state.graph,
         began_in_graph: None,
     };
@@ -139,8 +142,9 @@ pub(super) fn parse(
             context,
             graph: lane.graph,
             expect: lane.expect,
-            head: lane.heads,
-            subject_len: lane.frame.subject_end,
+            heads: lane.heads,
+            frame: lane.frame,
+            outer_frames: lane.outer_frames,
         },
         consumed: scanner.at,
         end: Place::after(&text[..scanner.at]),
@@ -152,7 +156,7 @@ pub(super) fn parse(
 impl Lane<'_> {
     /// Says whether it stopped because the batch is full.
     fn run(&mut self) -> bool {
-        while self.batch.built.len() < FULL {
+        while self.batch.built.len() < self.batch_size {
             let before_space = self.tokens.scanner.at;
             self.tokens.next();
             if self.tokens.scanner.is_at_end() {
@@ -160,13 +164,46 @@ impl Lane<'_> {
                 return false;
             }
             let mark = self.mark();
-            if let Err(fault) = self.unit()
+            if let Err(fault) = self.unit(mark)
                 && !self.recover(fault, mark)
             {
                 return false;
             }
         }
         true
+    }
+
+    /// Takes a unit, or as much of a huge one as fills the batch.
+    #[inline]
+    fn unit(&mut self, mark: Mark) -> Parsed {
+        let mut is_vetted = !self.outer_frames.is_empty();
+        loop {
+            let next = match self.outer_frames[..] {
+                [] => self.begin_unit()?,
+                _ => Next::Punctuation,
+            };
+            match self.read_on(next)? {
+                Next::End => return self.end_unit(),
+                Next::Punctuation if !is_vetted => self.vet(mark)?,
+                _ => return Ok(()),
+            }
+            is_vetted = true;
+        }
+    }
+
+    /// Reads a huge unit through without keeping its triples, and goes back to its start.
+    /// Once it is known to be whole and right, they can be handed on before its end.
+    #[cold]
+    fn vet(&mut self, mark: Mark) -> Parsed {
+        loop {
+            self.batch.built.truncate(mark.built);
+            self.batch.statements.truncate(mark.statements);
+            if self.read_on(Next::Punctuation)? == Next::End {
+                self.after_unit()?;
+                self.roll_back(mark);
+                return Ok(());
+            }
+        }
     }
 
     fn end_text(&mut self, before_space: usize) {
@@ -238,19 +275,25 @@ impl Lane<'_> {
         self.batch.statements.truncate(mark.statements);
     }
 
+    /// What the punctuation that ends a unit calls for.
+    #[inline]
+    fn after_unit(&mut self) -> Parsed<Expect> {
+        match self.tokens.next() {
+            b',' => Ok(Expect::Object),
+            b';' => Ok(Expect::Predicate),
+            b'.' => Ok(Expect::Statement),
+            b'}' if self.is_inside_graph() => Ok(Expect::Statement),
+            _ => Err(self.tokens.scanner.unexpected()),
+        }
+    }
+
     /// Reads the punctuation that ends a unit of a statement.
     #[inline]
     pub fn end_unit(&mut self) -> Parsed {
-        let expect = match self.tokens.next() {
-            b',' => Expect::Object,
-            b';' => Expect::Predicate,
-            b'.' => Expect::Statement,
-            b'}' if self.is_inside_graph() => {
-                self.enter(Graph::Outside);
-                Expect::Statement
-            }
-            _ => return Err(self.tokens.scanner.unexpected()),
-        };
+        let expect = self.after_unit()?;
+        if self.tokens.scanner.peek() == b'}' {
+            self.enter(Graph::Outside);
+        }
         self.tokens.scanner.at += 1;
         self.expect_next(expect);
         Ok(())

@@ -11,54 +11,51 @@ const FIRST: &[u8] = b"<http://www.w3.org/1999/02/22-rdf-syntax-ns#first> ";
 const REST: &[u8] = b"<http://www.w3.org/1999/02/22-rdf-syntax-ns#rest> ";
 const NIL: &[u8] = b"<http://www.w3.org/1999/02/22-rdf-syntax-ns#nil>";
 
-/// The most that one unit may grow to. It keeps offsets within 32 bits.
+/// The most that a batch may grow to between two chances to pause. It keeps offsets within 32 bits.
 const MAX_BUILT: usize = 1 << 30;
 
 /// A subject whose values are being read, as offsets in the lane's `heads`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Frame {
     start: usize,
     pub subject_end: usize,
     within: Within,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 enum Within {
+    #[default]
     Statement,
     Brackets,
     List,
 }
 
-impl Frame {
-    pub fn outermost(subject_end: usize) -> Self {
-        Self {
-            start: 0,
-            subject_end,
-            within: Within::Statement,
-        }
-    }
-}
-
 /// What to read next.
-enum Next {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Next {
     Predicate,
     Object,
     Punctuation,
+    /// The punctuation that ends the unit.
+    End,
     Nothing,
 }
 
 impl Lane<'_> {
-    /// Reads one unit, from its first token.
+    /// Starts a unit at its first token.
     #[inline]
-    pub fn unit(&mut self) -> Parsed {
-        let mut next = match (self.expect, self.tokens.scanner.peek()) {
-            (Expect::Statement, b'}') | (Expect::Predicate, b';' | b'.' | b'}') => {
-                return self.end_unit();
-            }
+    pub fn begin_unit(&mut self) -> Parsed<Next> {
+        Ok(match (self.expect, self.tokens.scanner.peek()) {
+            (Expect::Statement, b'}') | (Expect::Predicate, b';' | b'.' | b'}') => Next::End,
             (Expect::Statement, _) => self.subject()?,
             (Expect::Predicate, _) => Next::Predicate,
             (Expect::Object, _) => Next::Object,
-        };
+        })
+    }
+
+    /// Reads on to the end of the unit, or until its brackets make the batch overflow.
+    #[inline]
+    pub fn read_on(&mut self, mut next: Next) -> Parsed<Next> {
         loop {
             next = match next {
                 Next::Predicate => {
@@ -69,11 +66,12 @@ impl Lane<'_> {
                 }
                 Next::Object => self.object()?,
                 Next::Punctuation => match self.frame.within {
-                    Within::Statement => return self.end_unit(),
+                    Within::Statement => return Ok(Next::End),
+                    _ if self.batch.built.len() >= 2 * self.batch_size => return Ok(next),
                     Within::Brackets => self.go_on_in_brackets()?,
                     Within::List => self.go_on_in_list()?,
                 },
-                Next::Nothing => return Ok(()),
+                Next::End | Next::Nothing => return Ok(next),
             };
         }
     }
