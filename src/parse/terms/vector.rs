@@ -210,3 +210,36 @@ pub(in crate::parse) fn count_line_ends(text: &[u8]) -> u64 {
     }
     dispatch!(Level::new(), simd => count(simd, text))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_instruction_set_vouches_only_for_valid_iris() {
+        let starts = ["http://", "https://h", "http:/", "urn:", "x-1://", "", "1:"];
+        let parts: Vec<_> = "a,/,/,:,80,@,#,?,%,%4f,[,],>, ,\\,\",é,\u{80},\u{E000},\u{FFFD},\
+                             a-rather-long-part-of-an-address"
+            .split(',')
+            .collect();
+        let (mut random, mut vouched) = (fastrand::Rng::with_seed(1), 0);
+        for _ in 0..20_000 {
+            let mut iri = random.choice(starts).unwrap().to_owned();
+            (0..random.usize(..7)).for_each(|_| iri += random.choice(&parts).unwrap());
+            let text = format!("{iri}> #:/").into_bytes();
+            let [best, least] = [Level::new(), Level::baseline()].map(|level| {
+                dispatch!(level, simd => (
+                    valid_iri_end(simd, &text, 0),
+                    run_end(simd, &text, 0, &IRI_TEXT),
+                    string_stop(simd, &text, 0, b'\''),
+                ))
+            });
+            assert_eq!(best, least, "{iri}");
+            if let Some(end) = best.0 {
+                assert!(oxiri::Iri::parse(&iri[..end - 1]).is_ok(), "{iri}");
+                vouched += 1;
+            }
+        }
+        assert!(vouched > 2000);
+    }
+}
