@@ -58,6 +58,13 @@ pub struct SyntaxError {
     pub excerpt: String,
 }
 
+/// As its text.
+impl serde::Serialize for Error {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
 impl From<SyntaxError> for Error {
     fn from(error: SyntaxError) -> Self {
         Self::Syntax(Box::new(error))

@@ -32,3 +32,46 @@ impl Default for Resources {
         }
     }
 }
+
+/// Who holds memory. The shares that are in use at the same time add up to less than the whole,
+/// with a tenth left for the parser.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Share {
+    /// The fingerprints of the input, from reading until the diff ends.
+    Fingerprints,
+    /// Any other sort. At most three run at once.
+    SideSort,
+    /// Input text that is kept in memory rather than spooled.
+    Text,
+    /// The read buffers of a merge, or one write buffer of the snapshot.
+    Buffers,
+}
+
+impl Resources {
+    pub(crate) fn bytes(&self, share: Share) -> usize {
+        let percent = match share {
+            Share::Fingerprints => 42,
+            Share::SideSort => 10,
+            Share::Text | Share::Buffers => 4,
+        };
+        self.memory / 100 * percent
+    }
+
+    pub(crate) fn bytes_per_thread(&self, share: Share) -> usize {
+        self.bytes(share) / self.threads
+    }
+
+    /// One worker for each thread.
+    pub(crate) fn workers<W>(&self, make: impl FnMut() -> W) -> Vec<W> {
+        let workers = std::iter::repeat_with(make);
+        workers.take(self.threads.get()).collect()
+    }
+
+    /// The resources of one of several consumers that are alive at the same time.
+    pub(crate) fn divided_by(&self, consumers: usize) -> Self {
+        Self {
+            memory: self.memory / consumers.max(1),
+            ..self.clone()
+        }
+    }
+}

@@ -4,5 +4,8 @@
 //! single spaces and without graph, dot or line end. Equal statements have equal bytes.
 
 mod block;
+mod graph;
+pub(crate) mod triple;
 
 pub(crate) use block::{Block, BlockSink, InputFile, Origin, Span, Statement};
+pub use graph::Graph;
