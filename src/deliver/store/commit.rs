@@ -1,0 +1,141 @@
+//! The one operation that changes a live graph, and what follows it.
+
+use super::ledger::{Ledger, SEALED, VERSION, WINDOW, subject};
+use super::run::Run;
+use crate::Error;
+use crate::deliver::Setback;
+use crate::snapshot::Clear;
+use crate::statement::Graph;
+use crate::store::WriteError;
+use crate::store::sparql::{self, within};
+
+/// Small graphs share a request, up to this many graphs and statements.
+const SHARED_REQUEST: (usize, u64) = (8, 100_000);
+
+/// What one graph's commit does besides setting the marker.
+#[derive(Default)]
+pub(super) struct Commit {
+    pub index: usize,
+    pub clear: Clear,
+    pub removals: Option<Graph>,
+    pub additions: Option<Graph>,
+    /// The statements that it removes and inserts.
+    pub size: u64,
+}
+
+/// The statements of a graph that `clear` takes, as a pattern for `?s ?p ?o`.
+pub(super) fn cleared(graph: &Graph, clear: Clear) -> Option<String> {
+    match clear {
+        Clear::Nothing => None,
+        Clear::BlankNodes => Some(within(graph, "?s ?p ?o FILTER(isBlank(?s) || isBlank(?o))")),
+        Clear::Everything => Some(within(graph, "?s ?p ?o")),
+    }
+}
+
+impl Commit {
+    /// The guard matches only while the run's seal is the only one. The operation removes that
+    /// seal, so a repeat does nothing.
+    fn operation(&self, live: &Graph, ledger: &Ledger<'_>, token: &str) -> String {
+        let name = subject(live);
+        let guard = ledger.pattern(&format!(
+            "{name} {SEALED} \"{token}\" FILTER NOT EXISTS {{ {name} {SEALED} ?other FILTER(?other != \"{token}\") }}"
+        ));
+        let branches = [
+            cleared(live, self.clear),
+            self.removals
+                .as_ref()
+                .map(|staged| within(staged, "?s ?p ?o")),
+            self.additions
+                .as_ref()
+                .map(|staged| within(staged, "?a ?b ?c")),
+            Some(ledger.pattern(&format!("{name} {VERSION} ?old"))),
+            Some(format!(
+                "{} BIND(\"{token}\" AS ?new)",
+                ledger.pattern(&format!("{name} {SEALED} ?seal"))
+            )),
+        ];
+        let template = |used: bool, triple| {
+            if used {
+                within(live, triple)
+            } else {
+                String::new()
+            }
+        };
+        let removed = template(branches[..2].iter().any(Option::is_some), "?s ?p ?o .");
+        let inserted = template(self.additions.is_some(), "?a ?b ?c .");
+        let branches: Vec<_> = branches.into_iter().flatten().collect();
+        format!(
+            "DELETE {{ {removed} {} }}\nINSERT {{ {inserted} {} }}\nWHERE {{ {guard}\n{{ {} }} }}",
+            ledger.pattern(&format!("{name} {VERSION} ?old . {name} {SEALED} ?seal")),
+            ledger.pattern(&format!("{name} {VERSION} ?new")),
+            branches.join(" }\nUNION { "),
+        )
+    }
+}
+
+impl Run<'_> {
+    /// Commits graphs that are sealed, and reports them.
+    pub fn commit(&self, commits: &[Commit]) -> Result<(), Setback> {
+        for window in commits.chunks(WINDOW) {
+            let indexes: Vec<_> = window.iter().map(|commit| commit.index).collect();
+            let sent = self.send(window);
+            let Some(ledger) = &self.ledger else {
+                sent?;
+                self.confirm(&indexes)?;
+                continue;
+            };
+            // A guard that matches nothing is a success too, so only the marker tells.
+            let entries = ledger.entries(&self.graphs(&indexes))?;
+            let marked = indexes
+                .iter()
+                .zip(entries)
+                .filter(|(_, e)| e.marker() == self.token);
+            let committed: Vec<_> = marked.map(|(index, _)| *index).collect();
+            self.confirm(&committed)?;
+            if let Some(index) = indexes.iter().find(|index| !committed.contains(index)) {
+                sent.map_err(explain)?;
+                return Err(Setback::for_good(Error::Refused(format!(
+                    "another run took the lock on {}, so this one did not commit. Run again",
+                    self.shipment(*index).graph
+                ))));
+            }
+        }
+        Ok(())
+    }
+
+    fn send(&self, commits: &[Commit]) -> Result<(), WriteError> {
+        let (mut operations, mut size) = (Vec::new(), 0);
+        for (position, commit) in commits.iter().enumerate() {
+            let shipment = self.shipment(commit.index);
+            // DROP has no guard, but it is atomic, and leaves no empty graph behind.
+            if shipment.next.exact && shipment.next.statements.total() == 0 {
+                operations.push(sparql::drop_graph(&shipment.graph));
+            }
+            let guarded = |ledger| commit.operation(&shipment.graph, ledger, self.token);
+            operations.extend(self.ledger.as_ref().map(guarded));
+            size += commit.size;
+            let fits = |next: &Commit| {
+                operations.len() < SHARED_REQUEST.0 && size + next.size <= SHARED_REQUEST.1
+            };
+            if !operations.is_empty() && !commits.get(position + 1).is_some_and(fits) {
+                self.renew_lease(size)?;
+                self.store.update(operations.join(" ;\n"), size)?;
+                (operations, size) = (Vec::new(), 0);
+            }
+        }
+        Ok(())
+    }
+}
+
+fn explain(error: WriteError) -> Setback {
+    let too_large = error.is_too_large();
+    let mut setback = Setback::from(error);
+    if too_large {
+        setback.error = Error::Destination(format!(
+            "the commit is too large for this store, and the graph is as it was. Give --batch to go \
+             in steps, and --commit-limit to be told before uploading. {}",
+            setback.error
+        ));
+    }
+    setback
+}

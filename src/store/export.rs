@@ -1,0 +1,277 @@
+//! Reads graphs from a store, and fails rather than hand on an export that was cut short.
+
+use super::client::N_TRIPLES;
+use super::dialect::Export;
+use super::pages::Pages;
+use super::{Store, StoreAddress, sparql};
+use crate::http::{self, Method, StatusCode};
+use crate::source::{Format, Listing, Provider, Source, Stream};
+use crate::statement::{Graph, triple};
+use crate::{Error, Result};
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::{self, BufRead, BufReader, Read};
+
+/// About how much text one step of an export gives.
+pub(super) const STEP_BYTES: usize = 256 << 10;
+
+/// The graphs of a store, as a source.
+pub(crate) struct StoreSource {
+    pub address: StoreAddress,
+    /// Unless it is empty, only these.
+    pub only: BTreeSet<Graph>,
+}
+
+impl fmt::Display for StoreSource {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "store:{}", self.address)
+    }
+}
+
+impl Provider for StoreSource {
+    fn list(&self) -> Result<Listing<'_>> {
+        let open = || {
+            let store = self.address.connect()?;
+            let graphs = match self.only.iter().cloned().collect::<Vec<_>>() {
+                all if all.is_empty() => store.graphs()?,
+                chosen => chosen,
+            };
+            let readable = |graph: &Graph| !graph.is_reserved() && !store.is_system_graph(graph);
+            let graphs = graphs.into_iter().filter(readable).collect();
+            Ok(store.export(self.to_string(), graphs, as_input))
+        };
+        Ok(Listing::new(std::iter::once_with(move || {
+            open().map_err(as_input)
+        })))
+    }
+}
+
+/// A store that fails as a source is unreadable input.
+fn as_input(error: Error) -> Error {
+    match error {
+        Error::Destination(message) => Error::Input(message),
+        other => other,
+    }
+}
+
+impl Store {
+    /// The graphs that hold something, but for the store's own and rdfship's.
+    pub fn graphs(&self) -> Result<Vec<Graph>> {
+        let mut graphs = self.named_graphs("")?;
+        graphs.retain(|graph| !graph.is_reserved() && !self.is_system_graph(graph));
+        if self.dialect.default_graph && self.ask("?s ?p ?o")? && !self.default_graph_is_union()? {
+            graphs.push(Graph::DEFAULT);
+        }
+        Ok(graphs)
+    }
+
+    /// Whether the first statements of all named graphs also show in the default graph.
+    fn default_graph_is_union(&self) -> Result<bool> {
+        let some = "{ SELECT ?s ?p ?o { GRAPH ?g { ?s ?p ?o } } LIMIT 1000 }";
+        Ok(self.ask(some)?
+            && !self.ask(&format!("{some} FILTER NOT EXISTS {{ ?s ?p ?o }}"))?
+            && !self.ask("?s ?p ?o FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } }")?)
+    }
+
+    /// The named graphs whose IRI starts with `prefix`, which holds no quote.
+    pub fn named_graphs(&self, prefix: &str) -> Result<Vec<Graph>> {
+        let filter = format!("FILTER(STRSTARTS(STR(?g), \"{prefix}\"))");
+        let all = format!(
+            "{{ SELECT DISTINCT ?g {{ {} }} }} {filter}",
+            self.dialect.each_graph
+        );
+        let expected = self.count(&all, u64::MAX)?;
+        let (mut graphs, mut seen) = (BTreeSet::new(), 0);
+        while seen < expected {
+            let offset = if seen > 0 {
+                format!("LIMIT {expected} OFFSET {seen}")
+            } else {
+                String::new()
+            };
+            let rows = self.select(&format!("SELECT ?g {{ {all} }} {offset}"), u64::MAX)?;
+            if rows.is_empty() {
+                break;
+            }
+            seen += rows.len() as u64;
+            graphs.extend(
+                rows.into_iter()
+                    .filter_map(|mut row| Some(row.remove("g")?.value)),
+            );
+        }
+        if (graphs.len() as u64) < expected {
+            return Err(Error::Destination(format!(
+                "the store listed {} of its {expected} graphs. Try again while nobody writes to it",
+                graphs.len()
+            )));
+        }
+        let users = graphs.iter().filter(|iri| !self.is_system_iri(iri));
+        let named = |iri: &String| {
+            Graph::named(iri).map_err(|_| {
+                Error::Destination(format!("the store has a graph {iri:?}, which is no absolute IRI. Name the graphs to use"))
+            })
+        };
+        users.map(named).collect()
+    }
+
+    fn is_system_graph(&self, graph: &Graph) -> bool {
+        graph.iri().is_some_and(|iri| self.is_system_iri(iri))
+    }
+
+    fn is_system_iri(&self, iri: &str) -> bool {
+        (self.dialect.system_graphs.iter()).any(|prefix| iri.starts_with(prefix))
+    }
+
+    /// These graphs as a source. One that is cut short is an [`Error::Input`].
+    pub fn source(&self, graphs: &[Graph]) -> Source {
+        let stream = self.export("the store's export".into(), graphs.to_vec(), |error| error);
+        Source::stream(stream)
+    }
+
+    fn export(&self, name: String, graphs: Vec<Graph>, blame: fn(Error) -> Error) -> Stream {
+        let quads = Quads {
+            store: self.clone(),
+            graphs: graphs.into_iter(),
+            current: None,
+            text: io::Cursor::default(),
+            blame,
+        };
+        let mut stream = Stream::new(name, quads);
+        stream.format = Some(Format::NQuads);
+        stream
+    }
+}
+
+/// All graphs as one N-Quads document.
+struct Quads {
+    store: Store,
+    graphs: std::vec::IntoIter<Graph>,
+    current: Option<GraphExport>,
+    text: io::Cursor<Vec<u8>>,
+    blame: fn(Error) -> Error,
+}
+
+struct GraphExport {
+    graph: Graph,
+    /// The store's count, where it gives one.
+    expected: Option<u64>,
+    received: u64,
+    lines: Lines,
+}
+
+enum Lines {
+    None,
+    Whole(Box<BufReader<http::Stream>>),
+    Pages(Pages),
+}
+
+impl Read for Quads {
+    fn read(&mut self, into: &mut [u8]) -> io::Result<usize> {
+        while self.text.fill_buf()?.is_empty() {
+            self.text.set_position(0);
+            self.text.get_mut().clear();
+            if !self
+                .step()
+                .map_err(|error| io::Error::other((self.blame)(error)))?
+            {
+                break;
+            }
+        }
+        self.text.read(into)
+    }
+}
+
+impl Quads {
+    /// Returns false at the end.
+    fn step(&mut self) -> Result<bool> {
+        let Some(export) = &mut self.current else {
+            let next = self
+                .graphs
+                .next()
+                .map(|graph| GraphExport::open(&self.store, graph));
+            self.current = next.transpose()?;
+            return Ok(self.current.is_some());
+        };
+        let (graph, out) = (&export.graph, self.text.get_mut());
+        let received = match &mut export.lines {
+            Lines::None => 0,
+            Lines::Whole(lines) => copy_lines(lines, graph, out)?,
+            Lines::Pages(pages) => pages.next(&self.store, graph, out)?,
+        };
+        export.received += received;
+        if received == 0
+            && let Some(GraphExport {
+                graph,
+                expected: Some(expected),
+                received,
+                ..
+            }) = self.current.take()
+            && received != expected
+        {
+            return Err(Error::Input(format!(
+                "the store counts {expected} statements in {graph}, but its export has {received}. \
+                 Either it is being written to, or it cuts results short: raise its limit on rows"
+            )));
+        }
+        Ok(true)
+    }
+}
+
+impl GraphExport {
+    fn open(store: &Store, graph: Graph) -> Result<Self> {
+        let all = sparql::within(&graph, "?s ?p ?o");
+        let expected = store
+            .has_query()
+            .then(|| store.count(&all, u64::MAX))
+            .transpose()?;
+        let whole = |stream| Lines::Whole(Box::new(BufReader::with_capacity(64 << 10, stream)));
+        let lines = match (expected, store.dialect.export) {
+            (Some(0), _) => Lines::None,
+            (Some(count), Export::Pages { lexical_form }) => {
+                Lines::Pages(Pages::new(lexical_form, count))
+            }
+            (Some(_), Export::Whole) => {
+                let query = format!("CONSTRUCT {{ ?s ?p ?o }} WHERE {{ {all} }}");
+                whole(store.http.open(&store.construct_request(&query)?)?)
+            }
+            (None, _) => {
+                let request = store.graph_request(Method::GET, &graph)?;
+                match store
+                    .http
+                    .open(&request.header("accept", N_TRIPLES).repeatable())
+                {
+                    Err(failure) if failure.status() == Some(StatusCode::NOT_FOUND) => Lines::None,
+                    stream => whole(stream?),
+                }
+            }
+        };
+        Ok(Self {
+            graph,
+            expected,
+            received: 0,
+            lines,
+        })
+    }
+}
+
+/// Copies some N-Triples lines, putting them in the graph. Returns how many.
+fn copy_lines(lines: &mut impl BufRead, graph: &Graph, out: &mut Vec<u8>) -> Result<u64> {
+    let (mut line, mut count) = (Vec::new(), 0);
+    let broken = |error| Error::Destination(format!("the export of {graph} broke off: {error}"));
+    while out.len() < STEP_BYTES && lines.read_until(b'\n', &mut line).map_err(broken)? > 0 {
+        match line.trim_ascii() {
+            [] | [b'#', ..] => {}
+            [statement @ .., b'.'] => {
+                triple::push_line(out, statement.trim_ascii_end(), graph.term());
+                count += 1;
+            }
+            other => {
+                return Err(Error::Input(format!(
+                    "the export of {graph} is cut off, or is not N-Triples: {}",
+                    triple::excerpt(other)
+                )));
+            }
+        }
+        line.clear();
+    }
+    Ok(count)
+}
