@@ -1,6 +1,6 @@
 //! The flags of every command that reads sources.
 
-use crate::{Format, ReadOptions, Result};
+use rdfship::{Format, ReadOptions, Result};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default, clap::Args)]

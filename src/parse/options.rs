@@ -28,7 +28,8 @@ pub struct ReadOptions {
 }
 
 impl ReadOptions {
-    pub(crate) fn validate(&self, sources: &[Source]) -> Result<()> {
+    /// Fails on options that cannot work with these sources.
+    pub fn validate(&self, sources: &[Source]) -> Result<()> {
         if let Some(base) = &self.base
             && let Err(error) = Iri::parse(base.as_str())
         {

@@ -24,10 +24,17 @@ pub struct Source(Arc<dyn Provider>);
 impl Source {
     /// A source as the command line writes it: a file, a folder, `-` or an HTTP(S) address.
     pub fn parse(text: &str) -> Result<Self> {
+        Self::parse_with(text, &http::HttpOptions::default())
+    }
+
+    pub(crate) fn parse_with(text: &str, http: &http::HttpOptions) -> Result<Self> {
         match text {
             "" => Err(Error::Usage("the name of a source is empty".into())),
             "-" => Ok(Self::custom(Arc::new(reader::Once::standard_input()))),
-            _ if is_address(text) => Ok(Self::custom(Arc::new(web::Web(http::parse_url(text)?)))),
+            _ if is_address(text) => Ok(Self::custom(Arc::new(web::Web(
+                http::parse_url(text)?,
+                http.clone(),
+            )))),
             _ => Ok(Self::path(text)),
         }
     }
@@ -45,6 +52,10 @@ impl Source {
     ) -> Self {
         let mut stream = Stream::new(name, reader);
         stream.format = Some(format);
+        Self::stream(stream)
+    }
+
+    pub(crate) fn stream(stream: Stream) -> Self {
         Self::custom(Arc::new(reader::Once::new(stream)))
     }
 

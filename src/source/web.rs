@@ -6,7 +6,7 @@ use crate::{Error, Result};
 use std::{fmt, iter};
 use url::{Position, Url};
 
-pub(super) struct Web(pub Url);
+pub(super) struct Web(pub Url, pub HttpOptions);
 
 impl Provider for Web {
     fn list(&self) -> Result<Listing<'_>> {
@@ -17,7 +17,7 @@ impl Provider for Web {
 impl Web {
     fn open(&self) -> Result<Stream> {
         let rdf: Vec<_> = Format::media_types().collect();
-        let reply = download(&self.0, &format!("{}, */*;q=0.1", rdf.join(", ")))?;
+        let reply = download(&self.0, &format!("{}, */*;q=0.1", rdf.join(", ")), &self.1)?;
         let fallback_format = reply
             .header("content-type")
             .and_then(Format::from_media_type);
@@ -34,8 +34,8 @@ impl Web {
 }
 
 /// Starts a download, without credentials.
-pub(crate) fn download(url: &Url, accept: &str) -> Result<http::Stream> {
-    let client = Client::new(url, Credentials::None, &HttpOptions::default())?;
+pub(crate) fn download(url: &Url, accept: &str, options: &HttpOptions) -> Result<http::Stream> {
+    let client = Client::new(url, Credentials::None, options)?;
     let request = Request::new(Method::GET, url.clone()).header("accept", accept);
     (client.open(&request.repeatable())).map_err(|failure| Error::Input(failure.to_string()))
 }

@@ -140,12 +140,12 @@ impl Contexts {
 fn fetch(address: &str) -> Result<Vec<u8>> {
     const ACCEPT: &str = "application/ld+json, application/json;q=0.9";
     let url = http::parse_url(address)?;
-    let mut reply = download(&url, ACCEPT)?;
+    let mut reply = download(&url, ACCEPT, &Default::default())?;
     // schema.org answers with a web page, and points to its context in a header.
     let is_json = (reply.header("content-type")).is_some_and(|kind| kind.contains("json"));
     let alternate = reply.header("link").and_then(json_alternate);
     if let (false, Some(Ok(url))) = (is_json, alternate.map(|target| url.join(target))) {
-        reply = download(&url, ACCEPT)?;
+        reply = download(&url, ACCEPT, &Default::default())?;
     }
     let mut document = Vec::new();
     match reply.take(MAX_STATEMENT as u64).read_to_end(&mut document) {

@@ -1,0 +1,95 @@
+//! The command line's notation for sources and destinations.
+
+use crate::config::{Config, Remote, StoreRemote};
+use crate::deliver::Target;
+use crate::deliver::store::StoreOptions;
+use crate::http::{Credentials, HttpOptions};
+use crate::source::{Compression, Source};
+use crate::statement::Graph;
+use crate::store::{StoreAddress, StoreSource};
+use crate::{Error, Result, triplydb};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Turns names such as `dump.nt.gz`, `patches:log` or `prod:` into sources and targets.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Addresses {
+    /// The remotes.
+    pub config: Config,
+    /// For every server.
+    pub http: HttpOptions,
+    /// The user, endpoints and kind of a store that is given by its URL. `url` is not used.
+    pub store: StoreRemote,
+    /// For every graph store that is published to.
+    pub store_options: StoreOptions,
+    /// For patch files.
+    pub compression: Option<Compression>,
+}
+
+impl Addresses {
+    /// A source. Where it can list its graphs and `only` is not empty, just those are fetched.
+    pub fn source(&self, text: &str, only: &BTreeSet<Graph>) -> Result<Source> {
+        if let Some(address) = triplydb::Address::parse(text, &self.config, &self.http)? {
+            let graphs: Vec<_> = only.iter().filter_map(Graph::iri).collect();
+            return Ok(address.to_source(&graphs));
+        }
+        match self.store_address(text)? {
+            Some(address) => {
+                let only = only.clone();
+                Ok(Source::custom(Arc::new(StoreSource { address, only })))
+            }
+            None => Source::parse_with(text, &self.http),
+        }
+    }
+
+    /// A destination.
+    pub fn target(&self, text: &str) -> Result<Target> {
+        let store = |address| Target::store(address, self.store_options.clone());
+        if text == "-" {
+            Ok(Target::standard_output())
+        } else if let Some(folder) = text.strip_prefix("patches:") {
+            Target::patches(folder, self.compression)
+        } else if let Some(address) = self.store_address(text)? {
+            Ok(store(address))
+        } else if text.contains("://") {
+            self.store_at(text).map(store)
+        } else if let Some((name, _)) = text.split_once(':').filter(|(name, _)| is_word(name)) {
+            Err(Error::Usage(format!(
+                "there is no remote {name:?} in rdfship.toml. For a file with a colon in its name, start with ./"
+            )))
+        } else {
+            Target::file(text)
+        }
+    }
+
+    fn store_address(&self, text: &str) -> Result<Option<StoreAddress>> {
+        let Some((name, rest)) = text.split_once(':') else {
+            return Ok(None);
+        };
+        match self.config.remote(name) {
+            Some(Remote::Store(remote)) if rest.is_empty() => {
+                StoreAddress::new(remote, remote.credentials()?, self.http.clone()).map(Some)
+            }
+            Some(Remote::Store(_)) => Err(Error::Usage(format!(
+                "{name} is a graph store, so write just {name}: and name graphs with --graph or --from-graph"
+            ))),
+            _ if name == "store" => self.store_at(rest).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    fn store_at(&self, url: &str) -> Result<StoreAddress> {
+        let remote = StoreRemote {
+            url: url.to_owned(),
+            ..self.store.clone()
+        };
+        let credentials = Credentials::from_env(remote.user.as_deref())?;
+        StoreAddress::new(&remote, credentials, self.http.clone())
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.chars()
+        .all(|c| c.is_alphanumeric() || "-_".contains(c))
+}

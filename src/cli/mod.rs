@@ -1,0 +1,106 @@
+//! The command line: flags become the library's options, and its reports become text or JSON.
+
+mod console;
+mod global_flags;
+mod http_flags;
+mod inspect;
+mod manage;
+mod outcome;
+mod publish;
+mod publish_flags;
+mod read_flags;
+mod summary;
+
+use clap::{CommandFactory, Parser};
+use console::Console;
+use global_flags::{Context, GlobalFlags};
+use outcome::Outcome;
+use rdfship::{Error, Result};
+use std::process::ExitCode;
+
+const EXAMPLES: &str = "\
+Examples:
+  Replace a graph; from the second night on, only the change is sent:
+    rdfship publish dump.nt.gz --to http://127.0.0.1:7878/store --graph https://example.org/g --overwrite
+  See what that would change:
+    rdfship publish dump.nt.gz --to prod: --graph https://example.org/g --overwrite --dry-run
+  Convert and deduplicate:
+    rdfship publish a.ttl b.nq.zst --to all.nq.gz
+  Compare two dumps:
+    rdfship diff monday.nt.gz tuesday.nt.gz -o change.rdfp
+
+Exit codes: 0 done, 1 differences found, 2 wrong usage, 3 bad input, 4 a destination or the state \
+folder failed, 5 refused by a guard.";
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXAMPLES, max_term_width = 110)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    global: GlobalFlags,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Send what changed; to a file, convert and deduplicate
+    Publish(publish::Publish),
+    /// Validate and count, and send nothing
+    Check(inspect::Check),
+    /// Write the difference between two dumps as an RDF Patch
+    Diff(inspect::Diff),
+    /// Show what was published where and when, and unfinished runs
+    Status(manage::Status),
+    /// Compare a whole destination with its snapshot
+    Verify(manage::Verify),
+    /// Undo the last publish that changed something
+    Rollback(manage::Rollback),
+    /// Take a dump that was loaded by other means as the snapshot, after checking it
+    Adopt(publish::Adopt),
+    /// Drop a snapshot, and leave its destination alone
+    Forget(manage::Forget),
+    /// Write a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self, context: &Context) -> Result<Outcome> {
+        match self {
+            Self::Publish(command) => command.run(context),
+            Self::Check(command) => command.run(context),
+            Self::Diff(command) => command.run(context),
+            Self::Status(command) => command.run(context),
+            Self::Verify(command) => command.run(context),
+            Self::Rollback(command) => command.run(context),
+            Self::Adopt(command) => command.run(context),
+            Self::Forget(command) => command.run(context),
+            Self::Completions { shell } => {
+                context.claim_standard_output()?;
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "rdfship", &mut script);
+                Ok(Outcome::default().listing(String::from_utf8_lossy(&script)))
+            }
+        }
+    }
+}
+
+pub fn run() -> ExitCode {
+    let Arguments { command, global } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
+            let message = error.render().to_string();
+            let usage = Error::Usage(message.trim_start_matches("error: ").trim_end().into());
+            return Outcome::from(usage).show(true, false);
+        }
+        Err(error) => error.exit(),
+    };
+    let resources = global.resources();
+    let console = Console::start(&global, resources.progress.clone());
+    let outcome = global
+        .context(resources)
+        .and_then(|context| command.run(&context));
+    drop(console);
+    outcome
+        .unwrap_or_else(Outcome::from)
+        .show(global.json, global.quiet)
+}

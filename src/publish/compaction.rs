@@ -1,0 +1,34 @@
+//! Drops the dead lines of a graph's text once they are a large part of it.
+
+use crate::progress::Unit;
+use crate::snapshot::{Contents, Snapshot, View};
+use crate::{Resources, Result, diff};
+
+/// A text is rewritten when it has more than one dead line for this many living ones.
+const LIVING_PER_DEAD: u64 = 2;
+
+pub(super) fn compact(snapshot: &Snapshot, resources: &Resources) -> Result<()> {
+    let mut generations = snapshot.generations()?;
+    generations.retain(|_, generation| {
+        let living = generation.statements.total();
+        let lines = generation.contents.as_ref().map_or(0, Contents::lines);
+        lines.saturating_sub(living) > living / LIVING_PER_DEAD
+    });
+    if generations.is_empty() {
+        return Ok(());
+    }
+    let view = View::new(
+        snapshot,
+        generations.values().map(|g| g.contents.as_ref()).collect(),
+    );
+    let living = diff::pick(&view, |_| true, resources)?;
+    (resources.progress).begin("compacting", Unit::Statements, Some(living.len()));
+    let compacted =
+        snapshot.write_afresh(living, || view.reader(), generations.len(), resources)?;
+    for (generation, mut contents) in generations.values_mut().zip(compacted) {
+        // The lines keep their order, so the last ones are still those that were added last.
+        contents.last_change = generation.contents.take().and_then(|old| old.last_change);
+        generation.contents = Some(contents);
+    }
+    snapshot.set_generations(&generations)
+}

@@ -1,0 +1,7 @@
+//! Tests of the command and the library, as users call them.
+
+#![allow(clippy::unwrap_used, clippy::print_stderr, reason = "test code")]
+
+mod support;
+
+mod behaviour;
