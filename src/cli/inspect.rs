@@ -28,7 +28,7 @@ impl Check {
             &self.sources,
             &BTreeSet::new(),
         )?;
-        let input = rdfship::check(&sources, &self.read.options()?, &context.resources)?;
+        let input = rdfship::check(&sources, &self.read.options(context)?, &context.resources)?;
         let mut outcome = Outcome::of(&input);
         outcome.warnings = input.warnings();
         outcome.summary = vec![format!("Read {}.", statements(input.read))];
@@ -62,7 +62,7 @@ impl Diff {
                 .map(|()| PatchOutput::StandardOutput)?,
         };
         let mut options = PublishOptions::default();
-        options.read = self.read.options()?;
+        options.read = self.read.options(context)?;
         self.graphs.apply(&mut options);
         let dumps = sources(
             &self.store.addresses(context),

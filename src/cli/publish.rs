@@ -55,7 +55,7 @@ pub struct Publish {
 impl Publish {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let mut options = self.commit.options();
-        options.read = self.read.options()?;
+        options.read = self.read.options(context)?;
         options.mode = match (self.merge, self.overwrite, self.truncate) {
             (true, ..) => Mode::Merge,
             (_, true, _) => Mode::Overwrite,
@@ -104,7 +104,7 @@ pub struct Adopt {
 impl Adopt {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let mut options = PublishOptions::default();
-        options.read = self.read.options()?;
+        options.read = self.read.options(context)?;
         options.dry_run = self.dry_run;
         self.graphs.apply(&mut options);
         let addresses = self.target.addresses(context);

@@ -1,5 +1,6 @@
 //! The flags of every command that reads sources.
 
+use super::global_flags::Context;
 use rdfship::{Format, ReadOptions, Result};
 use std::path::PathBuf;
 
@@ -30,7 +31,7 @@ pub(crate) struct ReadFlags {
 }
 
 impl ReadFlags {
-    pub fn options(&self) -> Result<ReadOptions> {
+    pub fn options(&self, context: &Context) -> Result<ReadOptions> {
         let options = ReadOptions {
             format: self.format,
             base: self.base.clone(),
@@ -39,6 +40,7 @@ impl ReadFlags {
             rejects: self.rejects.clone(),
             shared_blank_nodes: self.shared_blank_nodes,
             remote_contexts: self.remote_contexts,
+            http: context.addresses.http.clone(),
             chunk_size: None,
         };
         options.validate(&[])?;

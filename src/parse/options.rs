@@ -1,5 +1,6 @@
 //! How to read.
 
+use crate::http::HttpOptions;
 use crate::source::{Format, Source};
 use crate::{Error, Result};
 use oxiri::Iri;
@@ -22,6 +23,8 @@ pub struct ReadOptions {
     pub shared_blank_nodes: bool,
     /// Lets JSON-LD documents fetch the contexts that they name.
     pub remote_contexts: bool,
+    /// How to reach the servers of those contexts.
+    pub http: HttpOptions,
     /// The bytes in a chunk, so that tests can put boundaries everywhere.
     #[doc(hidden)]
     pub chunk_size: Option<usize>,

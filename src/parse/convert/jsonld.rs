@@ -3,6 +3,7 @@
 use super::json_pieces::Pieces;
 use super::nodes::Nodes;
 use super::{Converter, Input, Lines, bad_base};
+use crate::http::HttpOptions;
 use crate::parse::MAX_STATEMENT;
 use crate::parse::fault::too_long;
 use crate::parse::terms::vector::scheme_len;
@@ -32,7 +33,7 @@ impl JsonLd {
             parser = parser.with_base_iri(base).map_err(bad_base)?;
         }
         let contexts = Contexts {
-            may_fetch: input.options.remote_contexts,
+            http: (input.options.remote_contexts).then(|| input.options.http.clone()),
             fetched: Mutex::default(),
         };
         Ok(Self {
@@ -83,7 +84,11 @@ impl JsonLd {
         lines.declare(parser.prefixes());
         quads.map_err(|error| {
             let offset = error.location().map_or(0, |at| at.start.offset as usize);
-            self.pieces.error(piece, offset, &error.to_string())
+            let message = error.to_string();
+            // The JSON parser starts with a position of its own, which counts within the piece.
+            let split = error.location().and(message.split_once(": "));
+            self.pieces
+                .error(piece, offset, split.map_or(&message, |(_, cause)| cause))
         })
     }
 }
@@ -116,19 +121,20 @@ impl Converter for JsonLd {
 
 /// The remote contexts of one document. Each is fetched once.
 struct Contexts {
-    may_fetch: bool,
+    /// Absent unless contexts may be fetched.
+    http: Option<HttpOptions>,
     fetched: Mutex<HashMap<String, Vec<u8>>>,
 }
 
 impl Contexts {
     fn load(&self, address: &str) -> Result<JsonLdRemoteDocument> {
-        if !self.may_fetch {
+        let Some(options) = &self.http else {
             let message = "remote contexts are fetched only with --remote-contexts";
             return Err(Error::Input(message.into()));
-        }
+        };
         let mut fetched = self.fetched.lock().unwrap_or_else(PoisonError::into_inner);
         if !fetched.contains_key(address) {
-            fetched.insert(address.to_owned(), fetch(address)?);
+            fetched.insert(address.to_owned(), fetch(address, options)?);
         }
         Ok(JsonLdRemoteDocument {
             document: fetched[address].clone(),
@@ -137,15 +143,15 @@ impl Contexts {
     }
 }
 
-fn fetch(address: &str) -> Result<Vec<u8>> {
+fn fetch(address: &str, options: &HttpOptions) -> Result<Vec<u8>> {
     const ACCEPT: &str = "application/ld+json, application/json;q=0.9";
     let url = http::parse_url(address)?;
-    let mut reply = download(&url, ACCEPT, &Default::default())?;
+    let mut reply = download(&url, ACCEPT, options)?;
     // schema.org answers with a web page, and points to its context in a header.
     let is_json = (reply.header("content-type")).is_some_and(|kind| kind.contains("json"));
     let alternate = reply.header("link").and_then(json_alternate);
     if let (false, Some(Ok(url))) = (is_json, alternate.map(|target| url.join(target))) {
-        reply = download(&url, ACCEPT, &Default::default())?;
+        reply = download(&url, ACCEPT, options)?;
     }
     let mut document = Vec::new();
     match reply.take(MAX_STATEMENT as u64).read_to_end(&mut document) {

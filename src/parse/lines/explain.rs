@@ -33,6 +33,13 @@ pub(super) fn explain(fault: Box<Fault>, line: &[u8], start: usize, format: Form
         let message = "a byte order mark stands inside the text; name joined files one by one";
         return Kind::Invalid.at(fault.at, message);
     }
+    if rest.first().is_some_and(|byte| !byte.is_ascii_graphic()) {
+        // The lane spells out a character that may not show, such as a no-break space.
+        return fault;
+    }
+    if before.trim_ascii_end().ends_with(b" .") {
+        return Kind::Invalid.at(fault.at, "only a comment may follow the dot on a line");
+    }
     // The line end tells oxttl that the last token is complete.
     let ended = [line, b"\n"].concat();
     let verdict = NQuadsParser::new()

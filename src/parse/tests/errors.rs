@@ -74,6 +74,10 @@ fn the_cause_is_named() {
     );
     assert_refused(NTriples, "<a:s> <a:p> <a:o> <a:g> .", &["--format nq"]);
     assert_refused(Turtle, "<a:g> { <a:s> <a:p> <a:o> }", &["--format trig"]);
+    for format in [NTriples, Turtle] {
+        assert_refused(format, "<a:s>\u{A0}<a:p> <a:o> .", &["'\\u{a0}'"]);
+    }
+    assert_refused(NTriples, format!("{GOOD} {GOOD}"), &["may follow the dot"]);
     assert_refused(Turtle, "<s> <a:p> <a:o> .", &["--base"]);
     assert_refused(Turtle, "<?xml version=\"1.0\"?>", &["--format rdf"]);
 }
