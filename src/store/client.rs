@@ -42,8 +42,7 @@ pub(crate) struct Value {
 
 #[derive(Deserialize)]
 struct Results {
-    boolean: Option<bool>,
-    results: Option<Bindings>,
+    results: Bindings,
 }
 
 #[derive(Deserialize)]
@@ -173,29 +172,25 @@ impl Store {
         Ok(form_request(url, query).header("accept", N_TRIPLES))
     }
 
-    fn results(&self, query: &str, statements: u64) -> Result<Results> {
+    /// `statements` is about how many the query looks at.
+    pub fn select(&self, query: &str, statements: u64) -> Result<Vec<Row>> {
         let request = query_request(Self::endpoint(self.query.as_ref(), "--query-url")?, query);
         let reply = self
             .http
             .send(&request.timeout(self.patience(statements)))?;
         self.check_complete(&reply)?;
-        serde_json::from_slice(&reply.body).map_err(|error| {
+        rows_in(&reply).map_err(|error| {
             Error::Destination(format!(
                 "the store's answer to a query is not SPARQL JSON: {error}"
             ))
         })
     }
 
-    /// `statements` is about how many the query looks at.
-    pub fn select(&self, query: &str, statements: u64) -> Result<Vec<Row>> {
-        let rows = self.results(query, statements)?.results;
-        (rows.map(|rows| rows.bindings))
-            .ok_or_else(|| Error::Destination("the store's answer to a SELECT has no rows".into()))
-    }
-
-    pub fn ask(&self, pattern: &str) -> Result<bool> {
-        (self.results(&format!("ASK {{ {pattern} }}"), 0)?.boolean)
-            .ok_or_else(|| Error::Destination("the store's answer to an ASK is neither".into()))
+    /// Not by ASK, which some stores answer in a form of their own.
+    pub fn matches(&self, pattern: &str) -> Result<bool> {
+        Ok(!self
+            .select(&format!("SELECT (1 AS ?n) {{ {pattern} }} LIMIT 1"), 0)?
+            .is_empty())
     }
 
     /// The number of solutions of a pattern.
@@ -307,6 +302,12 @@ impl Store {
             )))),
         }
     }
+}
+
+pub(super) fn rows_in(reply: &Reply) -> serde_json::Result<Vec<Row>> {
+    Ok(serde_json::from_slice::<Results>(&reply.body)?
+        .results
+        .bindings)
 }
 
 fn count_in(row: &Row) -> Result<u64> {

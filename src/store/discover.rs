@@ -1,7 +1,7 @@
 //! From any one endpoint of a store to all of them, and to what product it is.
 
 use super::Store;
-use super::client::query_request;
+use super::client::{query_request, rows_in};
 use super::dialect::{Dialect, KNOWN, Layout, UNKNOWN};
 use crate::config::StoreRemote;
 use crate::http::{self, Client, Credentials, Failure, HttpOptions, Reply};
@@ -147,10 +147,13 @@ impl StoreAddress {
         };
         let mut refusal: Option<Failure> = None;
         for url in candidates {
-            match client.send(&query_request(&url, "ASK {}")) {
-                Ok(reply) if reply.text().contains("\"boolean\"") => return Ok(Some((url, reply))),
+            match client.send(&query_request(&url, "SELECT (1 AS ?n) {}")) {
+                Ok(reply) if rows_in(&reply).is_ok() => return Ok(Some((url, reply))),
                 Ok(_) => {}
-                Err(failure) if failure.is_transient() || failure.status().is_none() => {
+                Err(failure)
+                    if failure.is_transient()
+                        || failure.status().is_none_or(|status| status == 500) =>
+                {
                     return Err(failure.into());
                 }
                 Err(failure) => {

@@ -59,7 +59,10 @@ impl Store {
     pub fn graphs(&self) -> Result<Vec<Graph>> {
         let mut graphs = self.named_graphs("")?;
         graphs.retain(|graph| !graph.is_reserved() && !self.is_system_graph(graph));
-        if self.dialect.default_graph && self.ask("?s ?p ?o")? && !self.default_graph_is_union()? {
+        if self.dialect.default_graph
+            && self.matches("?s ?p ?o")?
+            && !self.default_graph_is_union()?
+        {
             graphs.push(Graph::DEFAULT);
         }
         Ok(graphs)
@@ -68,9 +71,9 @@ impl Store {
     /// Whether the first statements of all named graphs also show in the default graph.
     fn default_graph_is_union(&self) -> Result<bool> {
         let some = "{ SELECT ?s ?p ?o { GRAPH ?g { ?s ?p ?o } } LIMIT 1000 }";
-        Ok(self.ask(some)?
-            && !self.ask(&format!("{some} FILTER NOT EXISTS {{ ?s ?p ?o }}"))?
-            && !self.ask("?s ?p ?o FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } }")?)
+        Ok(self.matches(some)?
+            && !self.matches(&format!("{some} FILTER NOT EXISTS {{ ?s ?p ?o }}"))?
+            && !self.matches("?s ?p ?o FILTER NOT EXISTS { GRAPH ?g { ?s ?p ?o } }")?)
     }
 
     /// The named graphs whose IRI starts with `prefix`, which holds no quote.

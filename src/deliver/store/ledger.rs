@@ -192,7 +192,7 @@ impl<'a> Ledger<'a> {
 
     /// Whether a run's lease shows in the default graph, which is then the union of all graphs.
     pub fn shows_in_default_graph(&self, token: &str) -> Result<bool> {
-        self.store.ask(&format!("{} ?until", lease_of(token)))
+        self.store.matches(&format!("{} ?until", lease_of(token)))
     }
 }
 

@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# What the files in scripts/benches share.
+
+rdfship=$PWD/target/release/rdfship
+generate=$PWD/target/release/examples/generate
+data=${RDFSHIP_BENCH_DATA:-$cache/bench}
+rounds=${RDFSHIP_BENCH_ROUNDS:-3}
+mkdir -p "$data"
+work=$(mktemp -d "$data/work.XXXXXX")
+trap 'stop_servers; rm -rf "$work"' EXIT
+export RDFSHIP_STATE=$work/state
+missed=0
+declare -A samples
+
+# made NAME COMMAND...: prints the path of a file with the command's output, made once.
+made() {
+    local path=$data/$1
+    shift
+    [ -f "$path" ] || { "$@" >"$path.part" && mv "$path.part" "$path"; }
+    echo "$path"
+}
+
+# dump EXTENSION STATEMENTS [GENERATOR FLAG...]: prints the path of a generated dump.
+dump() {
+    local extension=$1 statements=$2 flags
+    shift 2
+    flags=$(printf '%s' "$*" | tr -s ' -' _)
+    made "dump$statements$flags.$extension" "$generate" --statements "$statements" --format "$extension" "$@"
+}
+
+# sample NAME COMMAND...: runs the command and records its wall time. Its output is in $work/out.
+sample() {
+    local name=$1 start
+    shift
+    sync
+    start=$(date +%s%N)
+    "$@" >"$work/out"
+    samples[$name]+="$(($(date +%s%N) - start)) "
+}
+
+# median NAME: in seconds.
+median() {
+    # shellcheck disable=SC2086
+    printf '%s\n' ${samples[$1]} | sort -n | awk '{ all[NR] = $1 } END { printf "%.3f", all[int((NR + 1) / 2)] / 1e9 }'
+}
+
+# judge TEXT VALUE [OPERATOR TARGET]: prints a result, and notes a miss.
+judge() {
+    local verdict=
+    if [ $# = 4 ]; then
+        verdict="(target $3 $4)"
+        awk "BEGIN { exit !($2 $3 $4) }" || { verdict+=" MISSED" && missed=1; }
+    fi
+    echo "$1 $verdict"
+}
+
+# faster TEXT OURS THEIRS [TARGET]: how many times as fast the samples OURS are.
+faster() {
+    local ours theirs ratio
+    ours=$(median "$2") theirs=$(median "$3")
+    ratio=$(awk "BEGIN { printf \"%.2f\", $theirs / $ours }")
+    judge "$1: $ours s against $theirs s, $ratio times as fast" "$ratio" ${4:+'>=' "$4"}
+}
+
+# slower TEXT OURS BASELINE [LIMIT]: how many times as long the samples OURS take.
+slower() {
+    local ours baseline ratio
+    ours=$(median "$2") baseline=$(median "$3")
+    ratio=$(awk "BEGIN { printf \"%.2f\", $ours / $baseline }")
+    judge "$1: $ours s against $baseline s, $ratio times as long" "$ratio" ${4:+'<=' "$4"}
+}
+
+# expect FILTER: fails unless the JSON report of the last sample passes this jq filter.
+expect() {
+    jq -e "$1" "$work/out" >/dev/null || { echo "wrong result, expected $1: $(head -c 600 "$work/out")" >&2 && exit 1; }
+}
+
+# to_patches SOURCE [FLAG...]: publishes to the log in $work.
+to_patches() { "$rdfship" publish "$@" --to "patches:$work/log" --overwrite --json --quiet; }
+
+# first_night SOURCE [FLAG...]: starts a new log and snapshot.
+first_night() {
+    rm -rf "$work/log" "$RDFSHIP_STATE"
+    to_patches "$@" --compress zst >/dev/null
+}
+
+# with_peak FUNCTION [ARGUMENT...]: runs a function that calls $rdfship once; `peak` then has its MiB.
+with_peak() {
+    need /usr/bin/time time
+    local binary=$rdfship rdfship=measured
+    "$@"
+}
+measured() { /usr/bin/time -f %M -o "$work/peak" "$binary" "$@"; }
+peak() { echo $(($(cat "$work/peak") / 1024)); }
+
+# put FILE GRAPH: replaces a graph in the running Oxigraph.
+put() { curl -sS --noproxy '*' --fail-with-body -T "$1" -H 'Content-Type: application/n-triples' "$store/store?graph=$2"; }
