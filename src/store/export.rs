@@ -78,7 +78,11 @@ impl Store {
 
     /// The named graphs whose IRI starts with `prefix`, which holds no quote.
     pub fn named_graphs(&self, prefix: &str) -> Result<Vec<Graph>> {
-        let filter = format!("FILTER(STRSTARTS(STR(?g), \"{prefix}\"))");
+        // On Virtuoso nothing starts with the empty string.
+        let filter = match prefix {
+            "" => String::new(),
+            prefix => format!("FILTER(STRSTARTS(STR(?g), \"{prefix}\"))"),
+        };
         let all = format!(
             "{{ SELECT DISTINCT ?g {{ {} }} }} {filter}",
             self.dialect.each_graph
