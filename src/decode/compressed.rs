@@ -38,9 +38,9 @@ pub(super) fn decoder(
             Box::new(decoder)
         }
         Compression::Bzip2 => {
-            let affordable = resources.memory / 10 / bzip2::BLOCK_MEMORY;
-            let width = (3 * resources.threads.get()).min(affordable).max(1);
-            Box::new(bzip2::Decoder::new(input, width))
+            let affordable = resources.memory / 10 / bzip2::THREAD_MEMORY;
+            let threads = resources.threads.get().min(affordable).max(1);
+            Box::new(bzip2::Decoder::new(input, threads))
         }
         Compression::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(input)),
     };

@@ -3,49 +3,73 @@
 
 mod segments;
 
+use crossbeam::channel::{self, Receiver, Sender};
 use segments::{BLOCK, END, Segment, Segments};
 use std::collections::VecDeque;
 use std::io::{self, Cursor, ErrorKind, Read};
-use std::panic::resume_unwind;
-use std::thread::{self, JoinHandle};
+use std::thread;
 
-/// What one block takes while it is decoded: its tables, its input and its output.
-pub(super) const BLOCK_MEMORY: usize = 5 << 20;
+/// The blocks under way for each thread, so that none idles while the parser takes its turn.
+const AHEAD: usize = 3;
+/// What one thread takes: its tables, and the input and output of those blocks.
+pub(super) const THREAD_MEMORY: usize = 8 << 20;
 
-type Decoding = JoinHandle<io::Result<Vec<u8>>>;
+type Decoding = Receiver<io::Result<Vec<u8>>>;
+type Job = (Segment, Sender<io::Result<Vec<u8>>>);
 
 pub(super) struct Decoder<R> {
     segments: Segments<R>,
-    /// The segments that come next. A block takes so long that it is worth a thread of its own.
+    /// The segments that come next.
     ahead: VecDeque<(Segment, Option<Decoding>)>,
-    width: usize,
+    /// The threads start as blocks come, and end when this is dropped.
+    jobs: (Sender<Job>, Receiver<Job>),
+    started: usize,
+    threads: usize,
     output: Cursor<Vec<u8>>,
     /// The checksum of the current stream so far; `None` before its header and after its end.
     checksum: Option<u32>,
 }
 
 impl<R: Read> Decoder<R> {
-    /// Decodes up to `width` blocks at a time.
-    pub fn new(input: R, width: usize) -> Self {
+    pub fn new(input: R, threads: usize) -> Self {
         Self {
             segments: Segments::new(input),
             ahead: VecDeque::new(),
-            width,
+            jobs: channel::unbounded(),
+            started: 0,
+            threads,
             output: Cursor::default(),
             checksum: None,
         }
     }
 
     fn next_segment(&mut self) -> io::Result<Option<(Segment, Option<Decoding>)>> {
-        while self.ahead.iter().filter(|next| next.1.is_some()).count() < self.width
-            && self.ahead.len() < 4 * self.width
+        // Where each block is a stream, as pbzip2 writes them, half are no blocks.
+        while self.ahead.iter().filter(|next| next.1.is_some()).count() < AHEAD * self.threads
+            && self.ahead.len() < 2 * AHEAD * self.threads
             && let Some(segment) = self.segments.next()?
         {
-            let block = (segment.marker() == Some(BLOCK)).then(|| segment.clone());
-            let decoding = block.map(|block| thread::Builder::new().spawn(move || decode(&block)));
+            let decoding = (segment.marker() == Some(BLOCK)).then(|| self.start(segment.clone()));
             self.ahead.push_back((segment, decoding.transpose()?));
         }
         Ok(self.ahead.pop_front())
+    }
+
+    fn start(&mut self, block: Segment) -> io::Result<Decoding> {
+        if self.started < self.threads {
+            self.started += 1;
+            let jobs = self.jobs.1.clone().into_iter();
+            let work = move || {
+                for (block, result) in jobs {
+                    // No one waits for the block after a chance marker, or after an error.
+                    result.send(decode(&block)).ok();
+                }
+            };
+            thread::Builder::new().spawn(work)?;
+        }
+        let (result, decoding) = channel::bounded(1);
+        (self.jobs.0.send((block, result))).map_err(io::Error::other)?;
+        Ok(decoding)
     }
 
     /// Takes in one segment, and says whether there was one.
@@ -61,7 +85,7 @@ impl<R: Read> Decoder<R> {
             (None, ..) => segment.bytes(),
             (Some(so_far), Some(decoding), Some(checksum)) => {
                 self.checksum = Some(so_far.rotate_left(1) ^ checksum);
-                let decoded = decoding.join().unwrap_or_else(|panic| resume_unwind(panic));
+                let decoded = decoding.recv().map_err(io::Error::other)?;
                 self.output = Cursor::new(decoded.or_else(|_| self.decode_joined(segment))?);
                 return Ok(true);
             }
