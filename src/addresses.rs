@@ -3,6 +3,7 @@
 use crate::config::{Config, Remote, StoreRemote};
 use crate::deliver::Target;
 use crate::deliver::store::StoreOptions;
+use crate::deliver::triplydb::TriplyDbOptions;
 use crate::http::{Credentials, HttpOptions};
 use crate::source::{Compression, Source};
 use crate::statement::Graph;
@@ -23,6 +24,8 @@ pub struct Addresses {
     pub store: StoreRemote,
     /// For every graph store that is published to.
     pub store_options: StoreOptions,
+    /// For every TriplyDB dataset that is published to.
+    pub triplydb_options: TriplyDbOptions,
     /// For patch files.
     pub compression: Option<Compression>,
 }
@@ -50,6 +53,8 @@ impl Addresses {
             Ok(Target::standard_output())
         } else if let Some(folder) = text.strip_prefix("patches:") {
             Target::patches(folder, self.compression)
+        } else if let Some(address) = triplydb::Address::parse(text, &self.config, &self.http)? {
+            Target::triplydb(address, self.triplydb_options.clone())
         } else if let Some(address) = self.store_address(text)? {
             Ok(store(address))
         } else if text.contains("://") {

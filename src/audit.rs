@@ -71,7 +71,7 @@ pub(crate) fn compare(
 /// How to read a destination so that its blank nodes compare with those that were sent.
 pub(crate) fn intake_for(destination: &dyn Destination, key: Key) -> Intake {
     let labels = match destination.abilities().blank_nodes {
-        BlankNodeSupport::Labelled => Labels::AsWritten,
+        BlankNodeSupport::Labelled | BlankNodeSupport::None => Labels::AsWritten,
         BlankNodeSupport::Anonymous { .. } => Labels::Canonical,
     };
     Intake::new(key, labels)

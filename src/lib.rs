@@ -18,6 +18,7 @@ mod diff;
 mod error;
 pub mod http;
 mod manage;
+pub mod migrate;
 mod parallel;
 mod parse;
 mod progress;
@@ -37,6 +38,7 @@ pub use compare::{DiffReport, PatchOutput, diff};
 pub use dataset::GraphRules;
 pub use deliver::Target;
 pub use deliver::store::StoreOptions;
+pub use deliver::triplydb::TriplyDbOptions;
 pub use error::{Error, Position, Result, SyntaxError};
 pub use manage::{
     GraphStatus, GraphVerdict, TargetStatus, UnfinishedRun, Verdict, forget, rollback, status,

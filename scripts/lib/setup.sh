@@ -6,6 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
 cache=${RDFSHIP_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/rdfship}
 rocksdb_version=11.8.1
 oxigraph_version=0.5.13
+triplydb_client_version=8.2.10
 
 has() { command -v "$1" >/dev/null; }
 
@@ -67,3 +68,14 @@ need_oxigraph() {
 }
 
 need_virtuoso() { need virtuoso-t virtuoso-opensource-7-bin; }
+
+# Triply's own client, which the tests and benchmarks only ever point at a loopback address.
+need_triplydb_client() {
+    export RDFSHIP_TRIPLYDB_CLIENT=$cache/triplydb-client-$triplydb_client_version
+    need node nodejs
+    if [ ! -e "$RDFSHIP_TRIPLYDB_CLIENT/node_modules/.bin/triplydb" ]; then
+        need npm
+        npm install --silent --no-audit --no-fund --ignore-scripts --prefix "$RDFSHIP_TRIPLYDB_CLIENT" \
+            "@triply/triplydb@$triplydb_client_version" >&2
+    fi
+}

@@ -1,15 +1,18 @@
 //! The command line: flags become the library's options, and its reports become text or JSON.
 
+mod asset;
 mod console;
 mod global_flags;
 mod http_flags;
 mod inspect;
 mod manage;
+mod migrate;
 mod outcome;
 mod publish;
 mod publish_flags;
 mod read_flags;
 mod summary;
+mod triplydb_flags;
 
 use clap::{CommandFactory, Parser};
 use console::Console;
@@ -59,6 +62,10 @@ enum Command {
     Adopt(publish::Adopt),
     /// Drop a snapshot, and leave its destination alone
     Forget(manage::Forget),
+    /// Copy a dataset, or all that an account has, to another TriplyDB instance
+    Migrate(migrate::Migrate),
+    /// List, download and upload the assets of a TriplyDB dataset
+    Asset(asset::Asset),
     /// Write a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -74,6 +81,8 @@ impl Command {
             Self::Rollback(command) => command.run(context),
             Self::Adopt(command) => command.run(context),
             Self::Forget(command) => command.run(context),
+            Self::Migrate(command) => command.run(context),
+            Self::Asset(command) => command.run(context),
             Self::Completions { shell } => {
                 context.claim_standard_output()?;
                 let mut script = Vec::new();

@@ -5,6 +5,7 @@ use super::outcome::Outcome;
 use super::publish_flags::{CommitFlags, GraphFlags, TargetFlags};
 use super::read_flags::ReadFlags;
 use super::summary;
+use super::triplydb_flags::TriplyDbFlags;
 use rdfship::{Mode, PublishOptions, Result, Target};
 
 #[derive(clap::Args)]
@@ -50,6 +51,8 @@ pub struct Publish {
     read: ReadFlags,
     #[command(flatten)]
     target: TargetFlags,
+    #[command(flatten)]
+    triplydb: TriplyDbFlags,
 }
 
 impl Publish {
@@ -70,7 +73,8 @@ impl Publish {
         options.allow_empty = self.allow_empty;
         self.graphs.apply(&mut options);
 
-        let addresses = self.target.addresses(context);
+        let mut addresses = self.target.addresses(context);
+        self.triplydb.apply(&mut addresses, &self.to)?;
         let sources = sources(&addresses, &self.sources, &options.graphs.only)?;
         let targets = self.to.iter().map(|name| addresses.target(name));
         let targets = targets.collect::<Result<Vec<_>>>()?;

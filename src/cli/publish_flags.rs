@@ -154,6 +154,7 @@ impl TargetFlags {
         let mut addresses = self.store.addresses(context);
         addresses.store_options.marker = !self.no_marker;
         addresses.store_options.audit_limit = self.audit_limit;
+        addresses.triplydb_options.audit_limit = self.audit_limit;
         addresses.store_options.break_lock = self.break_lock;
         addresses.compression = self.compress.map(|choice| match choice {
             CompressionChoice::Gz => Compression::Gzip,

@@ -1,8 +1,9 @@
 //! One run's shipments on their way, and the destination's reports on them.
 
-use crate::snapshot::{Evidence, Intent, Shipment, Snapshot};
+use crate::snapshot::{Evidence, Intent, Shipment, Snapshot, Strategy};
 use crate::{Error, Resources, Result};
 use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// What a destination is to do. Shipments are named by their index, which holds for this call only.
@@ -17,6 +18,7 @@ pub(crate) struct Delivery<'a> {
     irrevocable: AtomicBool,
     bytes_sent: Vec<AtomicU64>,
     receipts: Mutex<Vec<Option<Receipt>>>,
+    sent_whole: Mutex<BTreeMap<usize, String>>,
 }
 
 /// What a graph looked like after its commit.
@@ -70,6 +72,7 @@ impl<'a> Delivery<'a> {
             irrevocable: AtomicBool::new(intent.irrevocable),
             bytes_sent: shipments.iter().map(|_| AtomicU64::new(0)).collect(),
             receipts: Mutex::new(vec![None; shipments.len()]),
+            sent_whole: Mutex::default(),
         }
     }
 
@@ -96,6 +99,20 @@ impl<'a> Delivery<'a> {
 
     pub fn bytes_sent(&self, shipment: usize) -> u64 {
         self.bytes_sent[shipment].load(Relaxed)
+    }
+
+    /// Reports why a shipment that was planned as a delta went as the whole graph.
+    pub fn sent_whole(&self, shipment: usize, why: String) {
+        self.sent_whole.lock().insert(shipment, why);
+    }
+
+    /// How a shipment went, and why.
+    pub fn way(&self, shipment: usize) -> (Strategy, String) {
+        let planned = &self.shipments[shipment];
+        match self.sent_whole.lock().get(&shipment) {
+            Some(why) => (Strategy::Full, why.clone()),
+            None => (planned.strategy, planned.reason.clone()),
+        }
     }
 
     /// The target holds these shipments, so the snapshot advances.

@@ -7,11 +7,13 @@ pub(crate) mod file;
 pub(crate) mod output;
 pub(crate) mod patches;
 pub(crate) mod store;
+pub(crate) mod triplydb;
 
 pub(crate) use delivery::{Delivery, Receipt, Setback};
 
 use crate::dataset::{Dataset, Intake, Respell};
 use crate::diff::GraphDiff;
+use crate::parse::ReadSummary;
 use crate::snapshot::{Evidence, Generation, Snapshot};
 use crate::source::Compression;
 use crate::statement::Graph;
@@ -131,6 +133,11 @@ pub(crate) trait Destination: Sync {
 
     /// Removes all traces of a delivery that will not be finished.
     fn withdraw(&self, delivery: &Delivery<'_>) -> Result<()>;
+
+    /// Runs once the destination holds the input, whether anything had to be sent or not.
+    fn conclude(&self, _input: &ReadSummary, _warnings: &mut Vec<String>) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// What planning must know about a destination.
@@ -145,6 +152,8 @@ pub(crate) struct Abilities {
     pub can_clear: bool,
     /// The most statements that one commit may remove and insert.
     pub commit_limit: Option<u64>,
+    /// Whether, without a mode, a graph whose name is taken is stored under another.
+    pub keeps_taken_graphs: bool,
 }
 
 /// What a destination does with blank nodes.
@@ -154,6 +163,8 @@ pub(crate) enum BlankNodeSupport {
     Labelled,
     /// A label holds for one request to one graph, of at most this many bytes.
     Anonymous { largest_group: u64 },
+    /// It stores none, so they are given IRIs first.
+    None,
 }
 
 /// What a destination found in a graph.

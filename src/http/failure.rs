@@ -142,7 +142,7 @@ fn advice(request: &Request, reply: &Reply, history: History) -> Option<String> 
         401 | 403 => "No password or token was sent; the server may need one".into(),
         407 => "The proxy wants a user and password, as in https_proxy=http://USER:PASSWORD@HOST"
             .into(),
-        300..400 => {
+        300..=399 => {
             let target = request.url.join(reply.header("location")?).ok()?;
             format!("It redirects to {}; use that address", shown(&target))
         }

@@ -18,6 +18,6 @@ pub use credentials::{Credentials, Secret};
 pub(crate) use failure::Failure;
 pub(crate) use message::{Reply, Request};
 pub(crate) use redact::{parse_url, shown};
-pub(crate) use reqwest::{Method, StatusCode, header};
+pub(crate) use reqwest::{Method, StatusCode};
 pub(crate) use stream::Stream;
 pub use transport::HttpOptions;

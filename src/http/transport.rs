@@ -80,8 +80,6 @@ impl Transport {
     }
 
     fn pool(&self, tls: bool) -> Result<blocking::Client, Cause> {
-        // This fails only if the program has chosen a provider already, which serves as well.
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let builder = blocking::Client::builder()
             .user_agent(concat!("rdfship/", env!("CARGO_PKG_VERSION")))
             .http1_title_case_headers()

@@ -66,6 +66,12 @@ pub(super) fn check_blank_nodes(
     facts: &BlankFacts,
     labels: &Labels,
 ) -> Result<()> {
+    if abilities.blank_nodes == BlankNodeSupport::None
+        && *labels == Labels::Canonical
+        && facts.largest_group > 0
+    {
+        return Err(unfit_blank_nodes("the input has blank nodes"));
+    }
     let BlankNodeSupport::Anonymous { largest_group } = abilities.blank_nodes else {
         return Ok(());
     };

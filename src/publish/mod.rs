@@ -6,6 +6,7 @@ mod options;
 mod plan;
 mod prepare;
 mod present_groups;
+mod renaming;
 mod report;
 mod session;
 mod update;
@@ -17,7 +18,7 @@ pub(crate) use update::Job;
 
 use crate::dataset::{Dataset, Form, Intake, Key, Labels};
 use crate::deliver::file::FileTarget;
-use crate::deliver::{Endpoint, Target};
+use crate::deliver::{BlankNodeSupport, Endpoint, Target};
 use crate::diff::{self, Absent};
 use crate::snapshot::{Access, Purpose, StateFolder, Strategy};
 use crate::source::Source;
@@ -172,7 +173,10 @@ fn open<'a>(
             guards::check_default_graph_early(&abilities, sources, options)?;
             session.settle(options.full, line)?;
             let form = Form {
-                labels: options.labels(Labels::Canonical),
+                labels: match (abilities.blank_nodes, options.blank_nodes) {
+                    (BlankNodeSupport::None, None) => options.skolem_labels(),
+                    _ => options.labels(Labels::Canonical),
+                },
                 default_graph: abilities.default_graph.unwrap_or_default(),
             };
             (Opened::Tracked(Box::new(session)), form)

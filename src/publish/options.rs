@@ -127,11 +127,13 @@ impl PublishOptions {
     /// `kept` is how the destination wants blank nodes that stay blank.
     pub(crate) fn labels(&self, kept: Labels) -> Labels {
         match self.blank_nodes {
-            Some(BlankNodes::Skolemize) => {
-                let base = self.skolem_base.as_deref().unwrap_or(SKOLEM_BASE);
-                Labels::Skolem(base.trim_end_matches('/').to_owned())
-            }
+            Some(BlankNodes::Skolemize) => self.skolem_labels(),
             Some(BlankNodes::Keep) | None => kept,
         }
+    }
+
+    pub(super) fn skolem_labels(&self) -> Labels {
+        let base = self.skolem_base.as_deref().unwrap_or(SKOLEM_BASE);
+        Labels::Skolem(base.trim_end_matches('/').to_owned())
     }
 }

@@ -160,17 +160,18 @@ impl<'a> Session<'a> {
             let growth = count
                 .zip(shipment.before.count)
                 .map(|(a, b)| a.saturating_sub(b));
+            let (strategy, reason) = delivery.way(index);
             let only_adds = shipment.removed == Some(0);
             line.graphs.push(GraphReport {
                 graph: shipment.graph.clone(),
                 change: Change {
-                    strategy: shipment.strategy,
+                    strategy,
                     added: shipment.added.or(growth.filter(|_| only_adds)),
                     removed: shipment.removed,
                     statements: count,
                     bytes_sent: delivery.bytes_sent(index),
                 },
-                reason: shipment.reason.clone(),
+                reason,
                 committed: receipt.is_some(),
             });
             let own_doubt = receipt.and_then(|receipt| receipt.doubt);

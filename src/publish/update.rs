@@ -1,7 +1,7 @@
 //! Brings one tracked destination up to date with a dataset.
 
 use super::plan::{Base, Plan};
-use super::{DestinationReport, Mode, PublishOptions, Session, guards, prepare};
+use super::{DestinationReport, Mode, PublishOptions, Session, guards, prepare, renaming};
 use crate::audit;
 use crate::dataset::{Dataset, GraphTable, Intake};
 use crate::deliver::Destination;
@@ -45,7 +45,10 @@ impl Job<'_> {
             }
         }
         line.graphs = graphs.into_values().collect();
-        outcome
+        if outcome.is_err() || self.options.dry_run {
+            return outcome;
+        }
+        session.destination.conclude(self.input, &mut line.warnings)
     }
 
     fn plan_and_ship(
@@ -59,7 +62,12 @@ impl Job<'_> {
         } = *self;
         let abilities = session.destination.abilities();
         guards::check_blank_nodes(&abilities, &self.dataset.blank, &self.intake.form.labels)?;
-        let table = self.dataset.graphs.fork();
+        let table = match options.mode {
+            Mode::Auto if abilities.keeps_taken_graphs => {
+                renaming::free_names(self, session, &mut line.warnings)?
+            }
+            _ => self.dataset.graphs.fork(),
+        };
         let mut plans = self.inspect(session, &table, line)?;
         let diff = self.compare(session, &table, &mut plans)?;
         *distinct = Some(diff.graphs.iter().map(|graph| graph.distinct).sum());

@@ -57,14 +57,18 @@ impl Asset {
         })
     }
 
-    /// Names one of its versions by number, id and date.
-    pub fn describe(&self, version: &AssetVersion) -> String {
-        let number = self
-            .versions
+    /// The place of one of its versions, counted from 1.
+    pub fn number_of(&self, version: &AssetVersion) -> usize {
+        self.versions
             .iter()
             .take_while(|other| *other != version)
             .count()
-            + 1;
+            + 1
+    }
+
+    /// Names one of its versions by number, id and date.
+    pub fn describe(&self, version: &AssetVersion) -> String {
+        let number = self.number_of(version);
         let date = version.uploaded_at.as_deref().unwrap_or("no date");
         format!(
             "{}, version {number} ({}, {date})",

@@ -50,6 +50,11 @@ impl Client {
         shown(&self.0.base).trim_end_matches('/').to_owned()
     }
 
+    /// The instance, however its address was spelt.
+    pub(crate) fn identity(&self) -> String {
+        (self.info().api_url.clone()).unwrap_or_else(|| self.api_url())
+    }
+
     pub(crate) fn has_token(&self) -> bool {
         self.0.has_token
     }

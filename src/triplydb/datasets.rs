@@ -157,6 +157,11 @@ impl Dataset {
         format!("{site}/{self}")
     }
 
+    /// The IRI of the graph for statements that name none.
+    pub fn default_graph(&self) -> String {
+        format!("{}/graphs/default", self.page())
+    }
+
     /// Its details, if it exists and the token may see it.
     pub fn find(&self) -> Result<Option<DatasetInfo>> {
         self.client().find(self.url(&[])?)

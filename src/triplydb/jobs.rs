@@ -68,6 +68,8 @@ pub struct Job {
     /// The files that it could not read.
     #[serde(default)]
     pub skipped_file_names: Vec<String>,
+    /// When its status last changed.
+    pub updated_at: Option<String>,
     /// The base that it was created with.
     #[serde(rename = "baseIRI")]
     pub base_iri: Option<String>,
@@ -179,7 +181,11 @@ impl Dataset {
     /// Waits for a started job, however long it takes. A job that was cancelled or that skipped
     /// a file is a failure.
     pub fn wait_for_job(&self, id: &str) -> Result<Job> {
-        let job = self.job_at_its_end(id)?;
+        self.check_job(self.job_at_its_end(id)?)
+    }
+
+    pub(crate) fn check_job(&self, job: Job) -> Result<Job> {
+        let id = &job.job_id;
         match job.failure() {
             None => Ok(job),
             Some(why) => Err(Error::Destination(format!(

@@ -9,6 +9,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use std::time::{Duration, Instant};
 
+/// How long a service gets to load a dataset, unless the user says otherwise.
+pub const SERVICE_TIMEOUT: Duration = Duration::from_secs(6 * 60 * 60);
+
 const IN_SYNC_ALREADY: &str = "not out of sync";
 /// An error that a service shows for a moment while it starts.
 const NOT_ANSWERING_YET: &str = "Failed to get information for service";

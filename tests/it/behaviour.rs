@@ -37,6 +37,9 @@ macro_rules! suite {
 
 suite! {
     patches: Place::patches();
+    triplydb: Place::triplydb(false);
+    triplydb_with_update: Place::triplydb(true);
+    triplydb_in_steps: in_steps(Place::triplydb(true));
     oxigraph: Place::store(Product::Oxigraph);
     virtuoso: Place::store(Product::Virtuoso);
     oxigraph_in_steps: in_steps(Place::store(Product::Oxigraph));

@@ -5,4 +5,6 @@
 mod support;
 
 mod behaviour;
+mod connecting;
 mod input;
+mod triplydb;

@@ -164,6 +164,7 @@ impl Destination for Patches {
             respell: None,
             can_clear: false,
             commit_limit: None,
+            keeps_taken_graphs: false,
         }
     }
 

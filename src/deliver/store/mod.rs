@@ -106,6 +106,7 @@ impl Destination for GraphStore {
             respell: Some(dialect.respell),
             can_clear: true,
             commit_limit: Some(dialect.commit_limit),
+            keeps_taken_graphs: false,
         }
     }
 

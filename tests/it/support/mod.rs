@@ -8,6 +8,7 @@ pub mod proxy;
 pub mod scratch;
 pub mod server;
 pub mod stores;
+pub mod triplydb;
 
 pub use scratch::{Run, Scratch};
 

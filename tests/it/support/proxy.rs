@@ -161,9 +161,6 @@ impl Shared {
 
 /// A client for loopback servers that adds nothing of its own.
 pub fn plain_client() -> reqwest::blocking::Client {
-    rustls::crypto::ring::default_provider()
-        .install_default()
-        .ok();
     reqwest::blocking::Client::builder()
         .no_proxy()
         .tls_certs_only([])
