@@ -2,6 +2,7 @@
 
 use crate::support::generator::Dump;
 use crate::support::server::{Server, response};
+use crate::support::stores::{Product, Store};
 use crate::support::{Scratch, test_data};
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -234,4 +235,18 @@ fn a_remote_context_is_fetched_only_if_asked() {
         .says("--remote-contexts");
     assert_eq!(requests.load(SeqCst), 0);
     assert_eq!(counts(&scratch, "a.jsonld --remote-contexts"), [1, 0, 0]);
+}
+
+#[test]
+fn a_generated_dump_loads_whole_in_both_stores() {
+    let dump = Dump {
+        blank_share: 0.1,
+        ..Dump::new(2000)
+    };
+    let text = Scratch::new().generate("a.nt", &dump);
+    for product in [Product::Oxigraph, Product::Virtuoso] {
+        let store = Store::start(product);
+        store.load("urn:g", &text);
+        assert_eq!(store.count("urn:g"), 2000);
+    }
 }
