@@ -9,6 +9,7 @@ use rocksdb::{DB, DBCompressionType, ErrorKind, Options, ReadOptions, WriteBatch
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::path::{Path, PathBuf};
+use twox_hash::XxHash3_64;
 
 /// Goes up with every change to keys, values, fingerprints or blank node shapes.
 const FORMAT_VERSION: u64 = 1;
@@ -137,8 +138,11 @@ impl Database {
     }
 
     /// The value is safe from a crash only after [`Self::flush`].
-    pub fn put(&self, segment: Segment, position: u128, value: &[u8]) -> Result<()> {
-        self.check(self.db.put_opt(segment.key(position), value, &unlogged()))
+    /// It gets its checksum appended.
+    pub fn put(&self, segment: Segment, position: u128, value: &mut Vec<u8>) -> Result<()> {
+        let key = segment.key(position);
+        value.extend_from_slice(&checksum(&key, value));
+        self.check(self.db.put_opt(key, value, &unlogged()))
     }
 
     pub fn flush(&self) -> Result<()> {
@@ -149,6 +153,7 @@ impl Database {
         let mut options = ReadOptions::default();
         options.set_iterate_range(segment.key(0)..Segment(segment.0 + 1).key(0));
         options.fill_cache(false);
+        options.set_verify_checksums(false);
         Values {
             database: self,
             segment,
@@ -211,6 +216,12 @@ fn options(resources: &Resources) -> Options {
     options.set_stats_dump_period_sec(0);
     options.set_stats_persist_period_sec(0);
     options
+}
+
+/// Portable builds of RocksDB work out their own checksum without the processor's help, which
+/// would take a sixth of a night's run. So values carry this one, and theirs is not read.
+fn checksum(key: &[u8], value: &[u8]) -> [u8; 8] {
+    XxHash3_64::oneshot_with_seed(XxHash3_64::oneshot(key), value).to_le_bytes()
 }
 
 fn unlogged() -> WriteOptions {
@@ -296,9 +307,14 @@ impl Values<'_> {
 
     pub fn current(&self) -> Result<Option<(u128, &[u8])>> {
         self.database.check(self.iterator.status())?;
-        Ok(self
-            .iterator
-            .item()
-            .and_then(|(key, value)| Some((u128::from_be_bytes(*key.last_chunk()?), value))))
+        let Some((key, value)) = self.iterator.item() else {
+            return Ok(None);
+        };
+        match (key.last_chunk(), value.split_last_chunk()) {
+            (Some(position), Some((value, sum))) if *sum == checksum(key, value) => {
+                Ok(Some((u128::from_be_bytes(*position), value)))
+            }
+            _ => Err(self.database.damaged("a checksum is wrong")),
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! The ways in which lines get into a snapshot.
 
-use super::index::{REMOVED, Rewrite};
-use super::{Contents, Passage, Snapshot, View};
+use super::{Contents, Passage, REMOVED, Rewrite, Snapshot, View};
 use crate::dataset::{Fetch, Item, Pick};
 use crate::resources::Share;
 use crate::sort::{Sorted, Sorter};

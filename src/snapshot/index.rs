@@ -2,16 +2,12 @@
 
 use super::database::{Database, Values};
 use super::generation::{Contents, Layer, Passage};
+use super::page::{self, PAGE_ENTRIES, PageWriter, REMOVED};
 use super::{Segment, Snapshot};
 use crate::dataset::{Fingerprint, Item};
 use crate::sort::{Batches, Bounds, Peeker, Sorted};
 use crate::{Resources, Result, parallel};
 
-/// As a line number: the statement was removed.
-pub(crate) const REMOVED: u64 = (1 << 40) - 1;
-/// The fingerprint, then the line number in five bytes, both little-endian.
-const ENTRY_BYTES: usize = 21;
-const PAGE_ENTRIES: usize = 4096;
 /// The base is rewritten when the overlay would pass this fraction of it.
 const OVERLAY_FRACTION: u64 = 6;
 
@@ -60,13 +56,12 @@ impl Batches<Item> for Pages<'_> {
                 None => self.values = layer.map(|segment| self.open(segment)),
             }
             let page = self.values.as_ref().map(Values::current).transpose()?;
-            let Some((_, page)) = page.flatten() else {
+            let Some((last, page)) = page.flatten() else {
                 self.values = None;
                 self.graph += 1;
                 continue;
             };
-            let entries = page.as_chunks().0.iter();
-            batch.extend(entries.map(|entry| decode(self.graph, entry)));
+            page::decode(self.graph, Fingerprint(last), page, batch);
             batch.drain(..batch.partition_point(|item| Some(*item) < from));
             if until.is_some() && batch.last().copied() >= until {
                 batch.truncate(batch.partition_point(|item| Some(*item) < until));
@@ -75,13 +70,6 @@ impl Batches<Item> for Pages<'_> {
         }
         Ok(!batch.is_empty())
     }
-}
-
-#[inline]
-fn decode(graph: u32, entry: &[u8; ENTRY_BYTES]) -> Item {
-    let fingerprint = u128::from_le_bytes(bytemuck::pod_read_unaligned(&entry[..16]));
-    let line = u64::from_le_bytes(bytemuck::pod_read_unaligned(&entry[13..])) >> 24;
-    Item::new(graph, Fingerprint(fingerprint), line, 0)
 }
 
 /// Two sequences as one, in which an item of the upper hides its equal in the lower.
@@ -172,7 +160,7 @@ impl Snapshot {
             let pages = |layers| Pages::new(&self.database, layers, *range);
             let old = Overlaid::new(pages(&bases), pages(&overlays), true);
             let mut items = Overlaid::new(old, edits.range(range)?, true);
-            let (mut batch, mut page) = (Vec::new(), Page::new(&self.database, segments));
+            let (mut batch, mut page) = (Vec::new(), PageWriter::new(&self.database, segments));
             while items.next_batch(&mut batch)? {
                 for item in &batch {
                     if item.place != REMOVED || !rebased[item.graph as usize] {
@@ -203,45 +191,6 @@ impl Snapshot {
             } else {
                 contents.overlay = layer;
             }
-        }
-        Ok(())
-    }
-}
-
-/// The page being filled. It is stored under its last fingerprint.
-struct Page<'a> {
-    database: &'a Database,
-    segments: Segment,
-    last: (u32, Fingerprint),
-    bytes: Vec<u8>,
-}
-
-impl<'a> Page<'a> {
-    fn new(database: &'a Database, segments: Segment) -> Self {
-        Self {
-            database,
-            segments,
-            last: Default::default(),
-            bytes: Vec::new(),
-        }
-    }
-
-    #[inline]
-    fn push(&mut self, item: &Item) -> Result<()> {
-        if item.graph != self.last.0 || self.bytes.len() == PAGE_ENTRIES * ENTRY_BYTES {
-            self.write()?;
-        }
-        self.last = item.identity();
-        (self.bytes).extend_from_slice(&item.fingerprint().0.to_le_bytes());
-        self.bytes.extend_from_slice(&item.place.to_le_bytes()[..5]);
-        Ok(())
-    }
-
-    fn write(&mut self) -> Result<()> {
-        if !self.bytes.is_empty() {
-            let (graph, Fingerprint(last)) = self.last;
-            (self.database).put(self.segments.of_graph(graph), last, &self.bytes)?;
-            self.bytes.clear();
         }
         Ok(())
     }

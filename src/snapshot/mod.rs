@@ -10,6 +10,7 @@ mod folder;
 mod generation;
 mod index;
 mod intent;
+mod page;
 mod text;
 mod view;
 
@@ -17,9 +18,10 @@ pub(crate) use database::{Access, Segment};
 pub(crate) use edits::Edits;
 pub(crate) use folder::{About, StateFolder};
 pub(crate) use generation::{Contents, Evidence, Generation, LastChange, Passage};
-pub(crate) use index::{REMOVED, Rewrite};
+pub(crate) use index::Rewrite;
 pub use intent::Strategy;
 pub(crate) use intent::{Clear, Intent, Purpose, Shipment, new_token};
+pub(crate) use page::REMOVED;
 pub(crate) use text::{Frame, Unpacker};
 pub(crate) use view::View;
 

@@ -11,7 +11,7 @@ use zstd::bulk::{Compressor, Decompressor};
 use zstd::zstd_safe::{compress_bound, get_frame_content_size};
 
 /// One removed statement costs the unpacking of one frame.
-const FRAME_BYTES: usize = 64 << 10;
+const FRAME_BYTES: usize = 128 << 10;
 const LEVEL: i32 = -1;
 /// What the unfinished frames of many graphs may hold together.
 const MOST_OPEN_BYTES: usize = 2 << 20;
@@ -201,7 +201,7 @@ impl FrameWriter<'_> {
         (self.database).put(
             self.segments.of_graph(graph),
             first_line.into(),
-            &self.packed,
+            &mut self.packed,
         )
     }
 }

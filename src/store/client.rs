@@ -96,11 +96,11 @@ impl WriteError {
     }
 }
 
-/// Only the first line counts, as some stores go on to quote the request.
+/// Only the start counts, as some stores go on to quote the request.
 fn mentions(reply: &Reply, phrases: &[&str]) -> bool {
     let text = reply.text();
-    let message = text.trim_start().lines().next().unwrap_or_default();
-    let message = &message[..message.floor_char_boundary(300)];
+    let message = text.split("SPARQL query:").next().unwrap_or_default();
+    let message = &message[..message.floor_char_boundary(600)];
     phrases.iter().any(|phrase| message.contains(phrase))
 }
 

@@ -47,6 +47,9 @@ pub(crate) struct Dialect {
     pub uploads_in_flight: usize,
     /// Whether `DELETE DATA` removes whatever literal was uploaded.
     pub delete_data: bool,
+    /// Whether a typed literal can differ from a second upload of itself, or from its own export.
+    /// It is then removed along with all others of its subject and predicate.
+    pub unreliable_literals: bool,
     /// Whether a gzip body is worth a probe.
     pub gzip: bool,
     /// Whether a PUT replaces a graph in one transaction.
@@ -80,6 +83,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     commit_limit: 2_000_000,
     uploads_in_flight: 2,
     delete_data: false,
+    unreliable_literals: false,
     gzip: true,
     atomic_put: true,
     update_size: (2000, 1 << 20),
@@ -135,6 +139,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         )),
         default_graph: false,
         uploads_in_flight: 4,
+        unreliable_literals: true,
         // A gzip body is refused, or taken as empty.
         gzip: false,
         atomic_put: false,
@@ -227,8 +232,7 @@ pub(super) const KNOWN: &[Dialect] = &[
 
 /// In a reply of any status: the same request may succeed later.
 pub(super) const PASSING_FAULTS: &[&str] = &[
-    "40001",
-    "deadlock",
+    "Transaction deadlock",
     "ConcurrentModificationException",
     "timed out",
     "Resource temporarily unavailable",

@@ -11,6 +11,9 @@ pub(crate) fn within(graph: &Graph, pattern: &str) -> String {
     }
 }
 
+/// Holds for the `?o` that [`triple::is_typed`](crate::statement::triple::is_typed) accepts, but for triple terms.
+pub(crate) const IS_TYPED: &str = r#"IF(isLiteral(?o), LANG(?o) = "" && DATATYPE(?o) != <http://www.w3.org/2001/XMLSchema#string>, false)"#;
+
 /// The operation that removes a graph if it exists.
 pub(crate) fn drop_graph(graph: &Graph) -> String {
     match graph.term() {

@@ -1,10 +1,19 @@
 //! Tests of the command and the library, as users call them.
 
-#![allow(clippy::unwrap_used, clippy::print_stderr, reason = "test code")]
+#![allow(
+    clippy::unwrap_used,
+    clippy::print_stderr,
+    clippy::print_stdout,
+    reason = "test code"
+)]
 
 mod support;
 
 mod behaviour;
 mod connecting;
+mod faults;
+mod files;
 mod input;
+mod state;
+mod stores;
 mod triplydb;

@@ -28,11 +28,16 @@ pub(super) fn deliver(run: &Run<'_>, pending: &[usize]) -> Result<(), Setback> {
 
     // All removals end first, since one may take another spelling of its value with it.
     let uploader = Uploader::new(run);
-    for action in [Action::Delete, Action::Insert] {
-        let flow = |index: &usize| Flow::of(run, *index, action);
-        let flows: Vec<_> = pending.iter().map(flow).collect();
-        uploader.upload(&flows.iter().collect::<Vec<_>>())?;
-    }
+    let upload = |action| {
+        let flows: Vec<_> = pending
+            .iter()
+            .map(|index| Flow::of(run, *index, action))
+            .collect();
+        uploader.upload(&flows.iter().collect::<Vec<_>>())
+    };
+    upload(Action::Delete)?;
+    run.check_removals(pending)?;
+    upload(Action::Insert)?;
     let mark = |index: &usize| Commit {
         index: *index,
         ..Commit::default()

@@ -163,10 +163,7 @@ impl GraphStore {
         let mut right =
             count >= total - mergeable.min(expected.typed()) && (count <= total || !exact);
         if right && count < total && self.store.has_query() {
-            let string = "<http://www.w3.org/2001/XMLSchema#string>";
-            let untyped = format!(
-                "?s ?p ?o FILTER(!isLiteral(?o) || LANG(?o) != \"\" || DATATYPE(?o) = {string})"
-            );
+            let untyped = format!("?s ?p ?o FILTER(!{})", sparql::IS_TYPED);
             right = self.store.count(&within(graph, &untyped), total)? >= total - expected.typed();
         }
         Ok((!right)
@@ -185,6 +182,28 @@ fn marker_doubt(marker: &str) -> &'static str {
 }
 
 impl Run<'_> {
+    /// Counts a batch's graphs between removing and inserting, as losses in the two would cancel out
+    /// in the last count. What is wrong goes to the journal, for the receipt.
+    pub fn check_removals(&self, indexes: &[usize]) -> Result<()> {
+        let journal = self.delivery.snapshot;
+        for index in indexes {
+            let (shipment, entry) = (self.shipment(*index), self.removals_entry(*index));
+            let certain = (shipment.removals().total()).saturating_sub(shipment.mergeable_before);
+            if certain > 0 && journal.recall::<Option<String>>(&entry)?.is_none() {
+                let before = shipment.before.count.unwrap_or(0);
+                let left = self.store.sizes(&[&shipment.graph], before)?[0];
+                let doubt =
+                    (left + certain > before).then_some("the store did not make all removals");
+                journal.record_durably(&entry, &doubt)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn removals_entry(&self, index: usize) -> String {
+        format!("{}-removed", self.name_of(index))
+    }
+
     /// Checks graphs that have taken their commit, and reports them.
     pub fn confirm(&self, indexes: &[usize]) -> Result<()> {
         if indexes.is_empty() {
@@ -218,13 +237,20 @@ impl Run<'_> {
                         String::new()
                     },
                 },
-                doubt: target.check_count(
-                    &shipment.graph,
-                    count,
-                    next.statements,
-                    next.mergeable(),
-                    next.exact,
-                )?,
+                doubt: match delivery
+                    .snapshot
+                    .recall(&self.removals_entry(*index))?
+                    .flatten()
+                {
+                    None => target.check_count(
+                        &shipment.graph,
+                        count,
+                        next.statements,
+                        next.mergeable(),
+                        next.exact,
+                    )?,
+                    doubt => doubt,
+                },
             };
             receipts.push((*index, receipt));
         }

@@ -7,7 +7,7 @@ use crate::deliver::Setback;
 use crate::snapshot::Clear;
 use crate::statement::Graph;
 use crate::store::WriteError;
-use crate::store::sparql::{self, within};
+use crate::store::sparql::{self, IS_TYPED, within};
 
 /// Small graphs share a request, up to this many graphs and statements.
 const SHARED_REQUEST: (usize, u64) = (8, 100_000);
@@ -32,19 +32,31 @@ pub(super) fn cleared(graph: &Graph, clear: Clear) -> Option<String> {
     }
 }
 
+impl Run<'_> {
+    /// What goes from `live` for the staged removals that `staged` matches, as a pattern for `?s ?p ?o`.
+    pub fn removed_by(&self, staged: &str, live: &Graph) -> String {
+        if !self.store.dialect.unreliable_literals {
+            return staged.to_owned();
+        }
+        let typed = within(live, &format!("?s ?p ?o FILTER({IS_TYPED})"));
+        let families = format!("SELECT DISTINCT ?s ?p {{ {staged} FILTER({IS_TYPED}) }}");
+        format!("{{ {staged} }} UNION {{ {{ {families} }} {typed} }}")
+    }
+}
+
 impl Commit {
     /// The guard matches only while the run's seal is the only one. The operation removes that
     /// seal, so a repeat does nothing.
-    fn operation(&self, live: &Graph, ledger: &Ledger<'_>, token: &str) -> String {
+    fn operation(&self, run: &Run<'_>, ledger: &Ledger<'_>) -> String {
+        let (live, token) = (&run.shipment(self.index).graph, run.token);
         let name = subject(live);
         let guard = ledger.pattern(&format!(
             "{name} {SEALED} \"{token}\" FILTER NOT EXISTS {{ {name} {SEALED} ?other FILTER(?other != \"{token}\") }}"
         ));
         let branches = [
             cleared(live, self.clear),
-            self.removals
-                .as_ref()
-                .map(|staged| within(staged, "?s ?p ?o")),
+            (self.removals.as_ref())
+                .map(|staged| run.removed_by(&within(staged, "?s ?p ?o"), live)),
             self.additions
                 .as_ref()
                 .map(|staged| within(staged, "?a ?b ?c")),
@@ -111,7 +123,7 @@ impl Run<'_> {
             if shipment.next.exact && shipment.next.statements.total() == 0 {
                 operations.push(sparql::drop_graph(&shipment.graph));
             }
-            let guarded = |ledger| commit.operation(&shipment.graph, ledger, self.token);
+            let guarded = |ledger| commit.operation(self, ledger);
             operations.extend(self.ledger.as_ref().map(guarded));
             size += commit.size;
             let fits = |next: &Commit| {

@@ -175,11 +175,6 @@ impl<'a> Uploader<'a> {
 
     /// Inserts or deletes what a scratch graph holds, in smaller steps if the store needs them.
     fn apply(&self, flow: &Flow<'_>, scratch: &Graph, statements: usize) -> Result<(), WriteError> {
-        let verb = if flow.action == Action::Insert {
-            "INSERT"
-        } else {
-            "DELETE"
-        };
         let (target, all) = (within(&flow.graph, "?s ?p ?o"), within(scratch, "?s ?p ?o"));
         let (mut done, mut step) = (0, statements);
         while done < statements {
@@ -188,7 +183,14 @@ impl<'a> Uploader<'a> {
             } else {
                 format!("{{ SELECT ?s ?p ?o {{ {all} }} LIMIT {step} OFFSET {done} }}")
             };
-            match (self.run.store).update(format!("{verb} {{ {target} }} WHERE {{ {part} }}"), 0) {
+            let update = match flow.action {
+                Action::Insert => format!("INSERT {{ {target} }} WHERE {{ {part} }}"),
+                Action::Delete => {
+                    let removed = self.run.removed_by(&part, &flow.graph);
+                    format!("DELETE {{ {target} }} WHERE {{ {removed} }}")
+                }
+            };
+            match self.run.store.update(update, 0) {
                 Err(error) if error.is_too_large() && step > 1 => step /= 2,
                 sent => {
                     sent?;
@@ -323,6 +325,11 @@ impl<'a> Uploader<'a> {
             [triple] if refuses(triples) => Setback::for_good(Error::Destination(format!(
                 "the store refuses this statement. Mend it, or leave it out:\n  {}\n{}",
                 triple::excerpt(triple),
+                Error::from(error)
+            ))),
+            _ if error.is_too_large() => Setback::for_good(Error::Destination(format!(
+                "a group of blank nodes must go in one request, and the store refuses one that \
+                 large. Give --blank-nodes skolemize. {}",
                 Error::from(error)
             ))),
             // The data is not the cause, so the same request may succeed later.

@@ -28,3 +28,21 @@ pub fn test_data(path: &str) -> Option<String> {
             .to_owned(),
     )
 }
+
+/// Makes a test of each function for each real store.
+macro_rules! on_both_stores {
+    ($($case:ident)*) => {
+        on_both_stores!(oxigraph, Oxigraph, $($case)*);
+        on_both_stores!(virtuoso, Virtuoso, $($case)*);
+    };
+    ($module:ident, $product:ident, $($case:ident)*) => {
+        mod $module {$(
+            #[test]
+            fn $case() {
+                use crate::support::{place::Place, stores::Product};
+                super::$case(Place::store(Product::$product));
+            }
+        )*}
+    };
+}
+pub(crate) use on_both_stores;
