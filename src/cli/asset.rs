@@ -35,20 +35,30 @@ enum Action {
     },
     /// Upload files. On a taken name, this adds a version
     Put {
+        /// The files, and then the dataset unless --to gives it
         #[arg(value_name = "FILE", required = true)]
         files: Vec<PathBuf>,
         /// triplydb:[ACCOUNT/]DATASET, or with /assets/NAME to give one file another name
         #[arg(long, value_name = "DEST")]
-        to: String,
+        to: Option<String>,
     },
 }
 
 impl Asset {
-    pub fn run(self, context: &Context) -> Result<Outcome> {
-        let (Action::List { assets: place }
-        | Action::Get { assets: place, .. }
-        | Action::Put { to: place, .. }) = &self.action;
-        let address = address(place, context)?;
+    pub fn run(mut self, context: &Context) -> Result<Outcome> {
+        let place = match &mut self.action {
+            Action::List { assets } | Action::Get { assets, .. } => assets.clone(),
+            Action::Put { to: Some(to), .. } => to.clone(),
+            Action::Put { files, .. } if files.len() > 1 => {
+                files.pop().unwrap_or_default().display().to_string()
+            }
+            Action::Put { .. } => {
+                return Err(Error::Usage(
+                    "name the dataset, as in --to triplydb:DATASET".into(),
+                ));
+            }
+        };
+        let address = address(&place, context)?;
         let path = address.assets.clone().unwrap_or_default();
         let from_source = |error| match error {
             Error::Destination(message) => Error::Input(message),

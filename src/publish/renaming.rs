@@ -5,7 +5,7 @@ use crate::Result;
 use crate::dataset::GraphTable;
 use crate::diff::{self, Absent, GraphDiff};
 use crate::statement::Graph;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// The input's graphs under the names that they get: their own, or that with `-1`, `-2` and so on.
 /// A graph that an earlier run stored with the same statements is used again.
@@ -33,7 +33,10 @@ pub(super) fn free_names(
     let generations = session.generations()?;
     let mut copies = Vec::new();
     for (graph, GraphDiff { result, digest, .. }) in wanted.iter().zip(&input) {
-        let own = generations.iter().filter(|(name, generation)| {
+        let prefix = graph.term().trim_end_matches('>');
+        let similar = generations.range(Graph::from_term(prefix)..);
+        let similar = similar.take_while(|(name, _)| name.term().starts_with(prefix));
+        let own = similar.filter(|(name, generation)| {
             (generation.statements, generation.digest) == (*result, *digest)
                 && generation.exact
                 && generation.doubt.is_none()
@@ -43,21 +46,20 @@ pub(super) fn free_names(
     }
     let candidates: Vec<_> = copies.iter().map(|(_, candidate)| *candidate).collect();
     let findings = destination.inspect(session.snapshot.as_ref(), &candidates, resources)?;
-    let intact = copies
-        .iter()
-        .zip(findings)
-        .filter(|(_, finding)| finding.doubt.is_none());
-    let intact: Vec<_> = intact
-        .map(|((graph, (name, _)), _)| (*graph, *name))
-        .collect();
+    let mut intact = BTreeMap::<_, Vec<_>>::new();
+    for ((graph, (name, _)), finding) in copies.iter().zip(findings) {
+        intact
+            .entry(*graph)
+            .or_default()
+            .extend(finding.doubt.is_none().then_some(*name));
+    }
 
     let table = GraphTable::default();
     let mut given: BTreeSet<_> = wanted.iter().cloned().collect();
     for graph in &wanted {
-        let copy = intact
-            .iter()
-            .find(|(of, name)| *of == graph && (*name == graph || !given.contains(*name)));
-        let mut name = copy.map_or(graph, |(_, name)| name).clone();
+        let mut copies = intact.get(graph).into_iter().flatten().copied();
+        let copy = copies.find(|name| *name == graph || !given.contains(*name));
+        let mut name = copy.unwrap_or(graph).clone();
         let mut number = 0;
         while copy.is_none() && (held.contains(&name) || number > 0 && given.contains(&name)) {
             number += 1;

@@ -3,6 +3,7 @@
 use super::{Address, Asset, AssetPath, AssetVersion, Dataset};
 use crate::source::{Format, Listing, Provider, Stream};
 use crate::{Error, Result, Source};
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -56,7 +57,7 @@ impl Dataset {
 type Choose = dyn Fn(&Asset) -> Option<&AssetVersion> + Send + Sync;
 
 enum Part {
-    Graphs(Vec<String>),
+    Graphs(BTreeSet<String>),
     Assets(AssetPath),
     Chosen(Box<Choose>),
 }
@@ -97,7 +98,7 @@ impl Remote {
         Source::custom(Arc::new(Self { name, open, part }))
     }
 
-    fn graphs(&self, dataset: Dataset, wanted: &[String]) -> Result<Listing<'_>> {
+    fn graphs(&self, dataset: Dataset, wanted: &BTreeSet<String>) -> Result<Listing<'_>> {
         dataset.info()?;
         let mut graphs = dataset.graphs()?;
         graphs.retain(|graph| wanted.is_empty() || wanted.contains(&graph.graph_name));

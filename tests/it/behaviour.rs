@@ -37,7 +37,7 @@ macro_rules! suite {
 
 suite! {
     patches: Place::patches();
-    triplydb: Place::triplydb(false);
+    triplydb_by_api: Place::triplydb_by_api();
     triplydb_with_update: Place::triplydb(true);
     triplydb_in_steps: in_steps(Place::triplydb(true));
     oxigraph: Place::store(Product::Oxigraph);

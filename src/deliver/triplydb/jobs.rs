@@ -8,6 +8,7 @@ use crate::snapshot::{Frame, Unpacker, View};
 use crate::statement::triple;
 use crate::triplydb::{Job, JobOptions, JobStatus, ShardWriter, digest};
 use crate::{Result, Unit, diff, parallel};
+use std::collections::BTreeSet;
 
 /// About a megabyte. Each piece starts without a history, so small ones compress badly.
 const FRAMES_IN_A_PIECE: usize = 16;
@@ -66,6 +67,7 @@ pub(super) fn deliver(run: &Run<'_>, way: Way, indexes: &[usize]) -> Result<(), 
 
 /// How a finished job has done something other than what it was asked.
 fn fault(job: &Job, names: &[&str]) -> Option<String> {
+    let names = BTreeSet::from_iter(names);
     let stranger = (job.graph_names.iter().flatten()).find(|name| !names.contains(&name.as_str()));
     let fault = job
         .failure()

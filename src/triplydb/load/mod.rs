@@ -15,7 +15,9 @@ use std::collections::BTreeSet;
 use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-const FILES_IN_FLIGHT: usize = 8;
+const MOST_FILES_IN_FLIGHT: usize = 8;
+/// Each file in flight holds a chunk of 5 MiB, and together they get an eighth of the memory.
+const MEMORY_FOR_A_FILE: usize = 40 << 20;
 
 /// Where a load keeps what a later run must know. What is absent is `null`.
 pub(crate) trait Notes: Sync {
@@ -91,11 +93,12 @@ impl<'a> Load<'a> {
     ) -> Result<(Job, u64)> {
         let job = self.job_for(change, options)?;
         let sent = AtomicU64::new(0);
+        let in_flight = (resources.memory / MEMORY_FOR_A_FILE).clamp(1, MOST_FILES_IN_FLIGHT);
         let (sender, shards) = crossbeam::channel::bounded(0);
         let names = std::thread::scope(|scope| {
             let uploaders = scope.spawn(|| {
                 let send = |(): &mut (), shard| self.send(&job, &shard, &sent);
-                parallel::for_each([(); FILES_IN_FLIGHT], shards.into_iter().map(Ok), send)
+                parallel::for_each(vec![(); in_flight], shards.into_iter().map(Ok), send)
             });
             let mut writer = ShardWriter::new(resources, sender);
             let names = write(&mut writer).and_then(move |()| writer.finish());

@@ -9,6 +9,7 @@ pub mod scratch;
 pub mod server;
 pub mod stores;
 pub mod triplydb;
+pub mod triplydb_place;
 
 pub use scratch::{Run, Scratch};
 

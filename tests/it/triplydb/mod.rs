@@ -5,23 +5,19 @@ mod faults;
 mod migrating;
 mod official_client;
 mod publishing;
+mod triplydb_by_api;
 
 use crate::support::proxy::{Action, Proxy, Seen};
 use crate::support::triplydb::StandIn;
+use crate::support::triplydb_place::instance;
 use crate::support::{Run, Scratch};
 use parking_lot::Mutex;
-use rdfship::http::Secret;
-use rdfship::triplydb::{Client, Instance};
+use rdfship::triplydb::Client;
 use std::process::Child;
 use std::sync::Arc;
 
 fn client(stand_in: &StandIn) -> Client {
-    let instance = Instance {
-        url: Some(stand_in.url().into()),
-        token: Some(Secret::new(stand_in.token())),
-        ..Instance::default()
-    };
-    instance.connect().unwrap()
+    instance(stand_in).connect().unwrap()
 }
 
 /// Runs a command, and kills it once the server has acted on a request that `is_fatal` accepts.

@@ -113,6 +113,12 @@ impl Call<'_> {
 
 pub fn answer(state: &mut State, seen: &Seen) -> Response {
     state.received += seen.body.len() as u64;
+    let line = format!("{} {} HTTP/1.1\r\n\r\n", seen.method, seen.path_and_query);
+    let headers = seen
+        .headers
+        .iter()
+        .map(|(name, value)| name.as_str().len() + value.len() + 4);
+    state.received_heads += (line.len() + headers.sum::<usize>()) as u64;
     let mut reply = dispatch(state, seen).unwrap_or_else(|Refusal(status, message)| {
         let headers = [("content-type", "application/json")];
         response(status, &headers, json!({"message": message}).to_string())

@@ -5,13 +5,13 @@ mod call;
 mod datasets;
 mod graphs;
 mod jobs;
-mod place;
+
 mod saved;
 mod services;
 mod state;
 mod tus;
 
-pub use place::DATASET;
+pub use jobs::is_open;
 pub use state::{Dataset, JobFault, State};
 
 use super::server::{Seen, Server};

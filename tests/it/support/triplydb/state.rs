@@ -20,6 +20,8 @@ pub struct State {
     pub uploads: BTreeMap<String, Upload>,
     /// The bytes of all request bodies.
     pub received: u64,
+    /// The bytes of all request lines and headers.
+    pub received_heads: u64,
     /// Method and path of each request that may change something.
     pub writes: Vec<String>,
 }
