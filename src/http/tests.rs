@@ -310,7 +310,10 @@ fn tls_trusts_a_named_authority_and_no_stranger() {
     let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let mut pem = tempfile::NamedTempFile::new().unwrap();
     pem.write_all(identity.cert.pem().as_bytes()).unwrap();
-    let config = rustls::ServerConfig::builder()
+    let provider = Arc::new(rustls::crypto::aws_lc_rs::default_provider());
+    let config = rustls::ServerConfig::builder_with_provider(provider)
+        .with_safe_default_protocol_versions()
+        .unwrap()
         .with_no_client_auth()
         .with_single_cert(
             vec![identity.cert.der().clone()],
