@@ -1,8 +1,10 @@
 //! How far a run has come, for whoever wants to show it.
 
 use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
 
 /// What a stage counts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -31,10 +33,25 @@ pub struct Progress(Arc<Gauge>);
 #[derive(Debug, Default)]
 struct Gauge {
     stage: Mutex<Option<Stage>>,
+    clock: Mutex<Clock>,
     done: AtomicU64,
 }
 
+#[derive(Debug, Default)]
+struct Clock {
+    running: Option<(&'static str, Instant)>,
+    spent: BTreeMap<&'static str, Duration>,
+}
+
 impl Progress {
+    /// The time spent in the stages of this name. The last stage counts until now.
+    pub fn time_in(&self, name: &str) -> Duration {
+        let clock = self.0.clock.lock();
+        let running = clock.running.filter(|(stage, _)| *stage == name);
+        let earlier = clock.spent.get(name).copied().unwrap_or_default();
+        earlier + running.map_or(Duration::ZERO, |(_, start)| start.elapsed())
+    }
+
     /// The stage under way, and how much of it is done.
     pub fn current(&self) -> Option<(Stage, u64)> {
         let stage = self.0.stage.lock();
@@ -43,6 +60,10 @@ impl Progress {
 
     pub(crate) fn begin(&self, name: &'static str, unit: Unit, total: Option<u64>) {
         tracing::debug!("{name}");
+        let mut clock = self.0.clock.lock();
+        if let Some((ended, start)) = clock.running.replace((name, Instant::now())) {
+            *clock.spent.entry(ended).or_default() += start.elapsed();
+        }
         let mut stage = self.0.stage.lock();
         *stage = Some(Stage { name, unit, total });
         self.0.done.store(0, Relaxed);

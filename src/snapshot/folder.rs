@@ -63,7 +63,7 @@ impl<'a> StateFolder<'a> {
 
     /// The snapshot of a target, if there is one.
     pub fn open(&self, about: &About, access: Access) -> Result<Option<Snapshot>> {
-        let exists = self.folder(&about.identity).join("db/CURRENT").exists();
+        let exists = read_about(&self.folder(&about.identity)).is_some();
         exists.then(|| self.connect(about, access)).transpose()
     }
 

@@ -50,6 +50,9 @@ pub(crate) struct Dialect {
     /// Whether a typed literal can differ from a second upload of itself, or from its own export.
     /// It is then removed along with all others of its subject and predicate.
     pub unreliable_literals: bool,
+    /// Whether a literal keeps its datatype and spelling when one transaction replaces it by an equal
+    /// value, such as `1` by `true`.
+    pub keeps_old_spelling: bool,
     /// Whether a gzip body is worth a probe.
     pub gzip: bool,
     /// Whether a PUT replaces a graph in one transaction.
@@ -84,6 +87,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     uploads_in_flight: 2,
     delete_data: false,
     unreliable_literals: false,
+    keeps_old_spelling: false,
     gzip: true,
     atomic_put: true,
     update_size: (2000, 1 << 20),
@@ -140,6 +144,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         default_graph: false,
         uploads_in_flight: 4,
         unreliable_literals: true,
+        keeps_old_spelling: true,
         // A gzip body is refused, or taken as empty.
         gzip: false,
         atomic_put: false,

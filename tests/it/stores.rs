@@ -15,6 +15,7 @@ on_both_stores! {
     foreign_changes_are_noticed
     verify_finds_and_repairs_an_edit_at_any_size
     a_merged_spelling_survives_the_removal_of_its_twin
+    an_equal_value_of_another_type_replaces_the_old
     every_accepted_literal_can_be_published_and_removed
     brick_ends_as_a_fresh_load_would
     small_requests_never_split_a_group
@@ -146,6 +147,22 @@ fn a_merged_spelling_survives_the_removal_of_its_twin(place: Place<Store>) {
     }
 }
 
+fn an_equal_value_of_another_type_replaces_the_old(place: Place<Store>) {
+    let values = [
+        "1",
+        "true",
+        "\"2020\"^^xsd:gYear",
+        "\"2020-01-01\"^^xsd:date",
+    ];
+    for flags in ["--overwrite", "--overwrite --full", "--overwrite --batch"] {
+        for value in values {
+            let input = format!("{XSD}<urn:a> <urn:p> {value}, 5 .");
+            place.publish(&input, flags);
+            place.assert_holds(&input);
+        }
+    }
+}
+
 fn every_accepted_literal_can_be_published_and_removed(place: Place<Store>) {
     let literals = r#"01; +1; 1; 1.0; 1.0E0; "1"^^xsd:double; "1"^^xsd:boolean; true; "1"^^xsd:int; "1"^^xsd:long;
         "1"^^xsd:nonNegativeInteger; "1.5"^^xsd:float; 1.5e0; -0.0e0; 0e0; 0.30000000000000004e0; "1.2345678"^^xsd:float;
@@ -165,12 +182,14 @@ fn every_accepted_literal_can_be_published_and_removed(place: Place<Store>) {
         .map(|(n, literal)| format!("<urn:s{n}> <urn:p> {literal} .\n"))
         .collect();
     let together = |literals: &[&str]| format!("{kept}<urn:s> <urn:p> {} .", literals.join(", "));
+    // Which of two merged spellings shows is up to the store, and Virtuoso may hold XML twice.
+    let distinct = |graph| triples(&place.holder.export(graph)).len();
     let fresh = |text: &str| {
         place.publish(
             text,
             "--overwrite --full --state fresh --map-graph default=urn:fresh",
         );
-        place.holder.count("urn:fresh")
+        distinct("urn:fresh")
     };
     for flags in [
         "--overwrite",
@@ -189,9 +208,9 @@ fn every_accepted_literal_can_be_published_and_removed(place: Place<Store>) {
             place.publish(&together(&some), flags);
             place.manage("verify").expect(0);
             assert_eq!(
-                place.holder.count(GRAPH),
+                distinct(GRAPH),
                 fresh(&together(&some)),
-                "{some:?}"
+                "{flags}: {some:?}"
             );
             some.retain(|_| random.u8(..3) > 0);
         }

@@ -1,13 +1,14 @@
 //! The default way: stage every graph, check what arrived, and only then commit.
 
 use super::commit::Commit;
-use super::ledger::WINDOW;
+use super::ledger::{VERSION, WINDOW, subject};
 use super::run::Run;
 use super::upload::{Action, Flow, Uploader};
 use crate::Error;
 use crate::deliver::Setback;
 use crate::progress::Unit;
 use crate::snapshot::Clear;
+use crate::store::sparql::{IS_TYPED, within};
 
 /// How often a staging graph is filled anew because its count is wrong.
 const REFILLS: u32 = 1;
@@ -89,6 +90,57 @@ fn stage(run: &Run<'_>, pending: &[usize]) -> Result<Vec<Commit>, Setback> {
         }
         refills += 1;
     }
+}
+
+/// Follows a commit in a store that keeps old spellings. Only a second transaction can replace
+/// those, so each such value is missing for a moment.
+pub(super) fn replace_old_spellings(run: &Run<'_>, index: usize) -> Result<(), Error> {
+    let (shipment, journal) = (run.shipment(index), run.delivery.snapshot);
+    let removed_any = shipment.removals().typed() > 0
+        || shipment.clear == Clear::Everything && shipment.before.count != Some(0);
+    let affected =
+        run.store.dialect.keeps_old_spelling && removed_any && !run.delivery.intent.batch;
+    let ([_, Some(additions)], Some(ledger), true) = (stages(run, index)?, &run.ledger, affected)
+    else {
+        return Ok(());
+    };
+    let (size, begun) = (
+        shipment.insertions().total(),
+        format!("{}-respelling", additions.name),
+    );
+    let staged = within(
+        &additions.flow.graph,
+        &format!("?s ?p ?o FILTER({IS_TYPED})"),
+    );
+    let (live, held) = (
+        within(&shipment.graph, "?s ?p ?o"),
+        within(&shipment.graph, "?s ?p ?held"),
+    );
+    // With `=`, the optimiser would put one variable for the other.
+    let outdated = format!(
+        "{staged} {held} FILTER(?o <= ?held && ?o >= ?held && \
+         CONCAT(STR(DATATYPE(?o)), STR(?o)) != CONCAT(STR(DATATYPE(?held)), STR(?held)))"
+    );
+    let guard = ledger.pattern(&format!(
+        "{} {VERSION} \"{}\"",
+        subject(&shipment.graph),
+        run.token
+    ));
+    if journal.recall::<bool>(&begun)?.is_none() {
+        if run.store.count(&outdated, size)? == 0 {
+            return Ok(());
+        }
+        journal.record_durably(&begun, &true)?;
+    }
+    (run.store).update(
+        format!("DELETE {{ {live} }} WHERE {{ {guard} {outdated} }}"),
+        size,
+    )?;
+    let lacking = format!("{staged} FILTER NOT EXISTS {{ {live} }}");
+    Ok((run.store).update(
+        format!("INSERT {{ {live} }} WHERE {{ {guard} {lacking} }}"),
+        size,
+    )?)
 }
 
 /// The removals and the additions of a shipment, where it has any.

@@ -209,6 +209,9 @@ impl Run<'_> {
         if indexes.is_empty() {
             return Ok(());
         }
+        for index in indexes {
+            super::atomic::replace_old_spellings(self, *index)?;
+        }
         let (target, delivery) = (self.target, self.delivery);
         let graphs = self.graphs(indexes);
         let counts = self.store.sizes(&graphs, u64::MAX)?;

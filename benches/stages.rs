@@ -1,0 +1,84 @@
+//! Each stage after the parser, timed within whole runs of the library.
+
+#![allow(clippy::unwrap_used, missing_docs, reason = "benchmark code")]
+
+#[path = "support/generator.rs"]
+mod generator;
+
+use criterion::{Criterion, SamplingMode, Throughput, criterion_group, criterion_main};
+use generator::Dump;
+use rdfship::{Mode, PublishOptions, Resources, Source, Target, publish};
+use std::fs::File;
+use std::path::Path;
+use std::time::Duration;
+
+const STATEMENTS: u64 = 500_000;
+
+/// Publishes the dumps one after another, and returns what the last spent in a stage.
+fn time_in(stage: &str, dumps: &[&Path], target: fn(&Path) -> Target) -> Duration {
+    let folder = tempfile::tempdir().unwrap();
+    let mut options = PublishOptions::default();
+    options.mode = Mode::Overwrite;
+    let run = |dump: &&Path| {
+        let mut resources = Resources::default();
+        resources.state = folder.path().join("state");
+        publish(
+            &[Source::path(dump)],
+            &[target(folder.path())],
+            &options,
+            &resources,
+        )
+        .unwrap();
+        resources.progress.time_in(stage)
+    };
+    dumps.iter().map(run).fold(Duration::ZERO, |_, last| last)
+}
+
+fn stages(criterion: &mut Criterion) {
+    let folder = tempfile::tempdir().unwrap();
+    let [first, second, blank] = [(1, 0.0), (2, 0.0), (1, 0.9)].map(|(night, blank_share)| {
+        let path = folder.path().join(format!("{night}-{blank_share}.nt"));
+        let dump = Dump {
+            night,
+            blank_share,
+            ..Dump::new(STATEMENTS)
+        };
+        dump.write(File::create(&path).unwrap()).unwrap();
+        path
+    });
+    let patches: fn(&Path) -> Target = |folder| Target::patches(folder.join("log"), None).unwrap();
+    let turtle: fn(&Path) -> Target = |folder| Target::file(folder.join("out.ttl.gz")).unwrap();
+    let cases: [(&str, &str, &[&Path], _); 7] = [
+        ("parse, fingerprint and sort", "reading", &[&first], patches),
+        (
+            "label blank nodes",
+            "grouping blank nodes",
+            &[&blank],
+            patches,
+        ),
+        ("diff", "comparing", &[&first, &second], patches),
+        ("snapshot, first night", "recording", &[&first], patches),
+        (
+            "snapshot, second night",
+            "recording",
+            &[&first, &second],
+            patches,
+        ),
+        ("write a patch", "writing", &[&first], patches),
+        ("write gzipped Turtle", "writing", &[&first], turtle),
+    ];
+
+    let mut group = criterion.benchmark_group("stages");
+    (group.sample_size(10).sampling_mode(SamplingMode::Flat))
+        .warm_up_time(Duration::from_millis(50))
+        .measurement_time(Duration::from_secs(1))
+        .throughput(Throughput::Elements(STATEMENTS));
+    for (name, stage, dumps, target) in cases {
+        group.bench_function(name, |bencher| {
+            bencher.iter_custom(|runs| (0..runs).map(|_| time_in(stage, dumps, target)).sum());
+        });
+    }
+}
+
+criterion_group!(benches, stages);
+criterion_main!(benches);
