@@ -29,10 +29,14 @@ dump() {
 }
 
 # sample NAME COMMAND...: runs the command and records its wall time. Its output is in $work/out.
+# Dumps among its arguments are read once before, so that neither side waits for the disk.
 sample() {
     local name=$1 start
     shift
     sync
+    for argument in "$@"; do
+        [[ $argument != "$data"/* || ! -f $argument ]] || cat "$argument" >/dev/null
+    done
     start=$(date +%s%N)
     "$@" >"$work/out"
     samples[$name]+="$(($(date +%s%N) - start)) "

@@ -83,6 +83,15 @@ impl WriteError {
         }
     }
 
+    /// Whether the status is one that stores give to data that they will not take.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self.status(), Some(400 | 413 | 422 | 500))
+    }
+
+    pub fn may_have_acted(&self) -> bool {
+        !matches!(self, Self::Http(failure) if !failure.may_have_acted())
+    }
+
     pub fn is_transient(&self) -> bool {
         matches!(self, Self::Http(failure) if failure.is_transient())
     }

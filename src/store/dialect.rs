@@ -44,6 +44,9 @@ pub(crate) struct Dialect {
     /// Where this depends on settings, it is also probed.
     pub default_graph: bool,
     pub commit_limit: u64,
+    /// The most statements to commit without staging. That takes `delete_data`, and a store that
+    /// runs a whole request as one transaction.
+    pub inline_limit: u64,
     pub uploads_in_flight: usize,
     /// Whether `DELETE DATA` removes whatever literal was uploaded.
     pub delete_data: bool,
@@ -84,6 +87,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     authenticated: None,
     default_graph: true,
     commit_limit: 2_000_000,
+    inline_limit: 0,
     uploads_in_flight: 2,
     delete_data: false,
     unreliable_literals: false,
@@ -119,6 +123,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         signature: Some("oxigraph"),
         layouts: &[layout("/query", "/update", "/store")],
         commit_limit: 5_000_000,
+        inline_limit: 40_000,
         uploads_in_flight: 4,
         delete_data: true,
         update_size: (10_000, 4 << 20),

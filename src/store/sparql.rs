@@ -14,6 +14,14 @@ pub(crate) fn within(graph: &Graph, pattern: &str) -> String {
 /// Holds for the `?o` that [`triple::is_typed`](crate::statement::triple::is_typed) accepts, but for triple terms.
 pub(crate) const IS_TYPED: &str = r#"IF(isLiteral(?o), LANG(?o) = "" && DATATYPE(?o) != <http://www.w3.org/2001/XMLSchema#string>, false)"#;
 
+/// What stands before and after the triples of a graph.
+pub(crate) fn graph_braces(graph: &Graph) -> (String, &'static str) {
+    match graph.term() {
+        "" => (String::new(), ""),
+        name => (format!("GRAPH {name} {{"), "}"),
+    }
+}
+
 /// The operation that removes a graph if it exists.
 pub(crate) fn drop_graph(graph: &Graph) -> String {
     match graph.term() {
@@ -82,10 +90,7 @@ pub(crate) fn data_update<'a>(
         Data::InsertBlank => ("INSERT", " WHERE {}"),
         Data::Delete => ("DELETE DATA", ""),
     };
-    let (open, close) = match graph.term() {
-        "" => (String::new(), ""),
-        name => (format!("GRAPH {name} {{"), "}"),
-    };
+    let (open, close) = graph_braces(graph);
     let mut update = format!("{start} {{ {open}\n").into_bytes();
     for triple in triples {
         push_pattern(&mut update, triple);

@@ -26,7 +26,10 @@ const SECOND: &str = "urn:second";
 
 /// Two graphs, of which each night keeps some, removes some and adds some, with blank nodes.
 fn night(night: u32) -> [String; 2] {
-    let line = |n| format!("<urn:s{n}> <urn:p> {n}, \"v\", [ <urn:q> ( {n} ) ] .\n");
+    let line = |n: u32| match n % 3 {
+        0 => format!("<urn:s{n}> <urn:p> {n}, \"v\" .\n"),
+        _ => format!("<urn:s{n}> <urn:p> {n}, [ <urn:q> ( {n} ) ] .\n"),
+    };
     [
         (night..night + 4).map(line).collect(),
         format!("<urn:a> <urn:p> \"same\", \"{night}\" ."),
@@ -203,7 +206,7 @@ fn a_kill_at_every_write_leaves_the_old_or_the_new_graph(mut place: Place<Store>
             publish();
             assert_is_night(&place, number);
             if !killed {
-                assert!(moment > 10);
+                assert!(moment > 10, "{manner}");
                 break;
             }
         }
@@ -288,7 +291,7 @@ fn two_publishers_leave_one_input(mut place: Place<Store>) {
 
 fn a_dead_run_holds_its_lock_until_it_is_broken(mut place: Place<Store>) {
     let proxy = behind_proxy(&mut place);
-    let is_commit = |seen: &Seen| seen.body.windows(5).any(|word| word == b"BIND(");
+    let is_commit = |seen: &Seen| String::from_utf8_lossy(&seen.body).contains("NOT EXISTS");
     let die_sealed = |number, flags: &str| {
         write_night(&place, number);
         assert!(kill_at(
@@ -342,11 +345,13 @@ fn an_upload_that_is_acknowledged_and_lost_is_noticed(mut place: Place<Store>) {
             .map(|n| format!("<urn:s{n}> <urn:p> \"{night}\" .\n"))
             .collect::<String>()
     };
+    // Small changes may skip staging, but a full swap never does.
+    place.publish(&input(0), "--overwrite");
     swallow(1);
-    place.publish(&input(1), "--overwrite");
+    place.publish(&input(1), "--overwrite --full");
     swallow(9);
     place
-        .try_publish(&input(2), "--overwrite")
+        .try_publish(&input(2), "--overwrite --full")
         .expect(4)
         .says("did not arrive whole");
     place.assert_holds(&input(1));

@@ -247,7 +247,7 @@ fn small_requests_never_split_a_group(mut place: Place<Store>) {
     let proxy = Proxy::start(&place.holder.origin);
     place.reach_through(proxy.url());
     proxy.set_rule(|seen| match seen.body.len() {
-        3000.. if seen.path_and_query.contains("graph=") => Action::status(413, "too large"),
+        3000.. => Action::status(413, "too large"),
         _ => Action::Pass,
     });
     let line = |n| format!("<urn:s{n}> <urn:p> {n}, [ <urn:q> ( {n} [ <urn:r> {n} ] ) ] .\n");
@@ -534,7 +534,7 @@ fn what_a_store_lacks_is_found_out() {
     for (rule, expected_gzipped) in lacks {
         proxy.set_rule(rule);
         proxy.clear_log();
-        place.holder.update(&format!("DROP SILENT GRAPH <{GRAPH}>"));
+        place.holder.load(GRAPH, "<urn:foreign> <urn:p> 1 .");
         place.publish(&dump, "--overwrite");
         place.assert_holds(&dump);
         assert_eq!(gzipped(), expected_gzipped);

@@ -44,15 +44,20 @@ impl Run<'_> {
     }
 }
 
+/// Matches only while the run's seal is the only one. A commit removes that seal, so a repeat does
+/// nothing.
+pub(super) fn guard(ledger: &Ledger<'_>, live: &Graph, token: &str) -> String {
+    let sealed = format!("{} {SEALED}", subject(live));
+    ledger.pattern(&format!(
+        "{sealed} \"{token}\" FILTER NOT EXISTS {{ {sealed} ?other FILTER(?other != \"{token}\") }}"
+    ))
+}
+
 impl Commit {
-    /// The guard matches only while the run's seal is the only one. The operation removes that
-    /// seal, so a repeat does nothing.
     fn operation(&self, run: &Run<'_>, ledger: &Ledger<'_>) -> String {
         let (live, token) = (&run.shipment(self.index).graph, run.token);
         let name = subject(live);
-        let guard = ledger.pattern(&format!(
-            "{name} {SEALED} \"{token}\" FILTER NOT EXISTS {{ {name} {SEALED} ?other FILTER(?other != \"{token}\") }}"
-        ));
+        let guard = guard(ledger, live, token);
         let branches = [
             cleared(live, self.clear),
             (self.removals.as_ref())
@@ -90,29 +95,33 @@ impl Run<'_> {
     pub fn commit(&self, commits: &[Commit]) -> Result<(), Setback> {
         for window in commits.chunks(WINDOW) {
             let indexes: Vec<_> = window.iter().map(|commit| commit.index).collect();
-            let sent = self.send(window);
-            let Some(ledger) = &self.ledger else {
-                sent?;
-                self.confirm(&indexes)?;
-                continue;
-            };
-            // A guard that matches nothing is a success too, so only the marker tells.
-            let entries = ledger.entries(&self.graphs(&indexes))?;
-            let marked = indexes
-                .iter()
-                .zip(entries)
-                .filter(|(_, e)| e.marker() == self.token);
-            let committed: Vec<_> = marked.map(|(index, _)| *index).collect();
-            self.confirm(&committed)?;
-            if let Some(index) = indexes.iter().find(|index| !committed.contains(index)) {
-                sent.map_err(explain)?;
-                return Err(Setback::for_good(Error::Refused(format!(
-                    "another run took the lock on {}, so this one did not commit. Run again",
-                    self.shipment(*index).graph
-                ))));
-            }
+            self.conclude(&indexes, self.send(window))?;
         }
         Ok(())
+    }
+
+    /// Finds out which graphs took the commit that was `sent`, and reports those.
+    pub fn conclude(&self, indexes: &[usize], sent: Result<(), WriteError>) -> Result<(), Setback> {
+        let Some(ledger) = &self.ledger else {
+            sent?;
+            return Ok(self.confirm(indexes)?);
+        };
+        // A guard that matches nothing is a success too, so only the marker tells.
+        let entries = ledger.entries(&self.graphs(indexes))?;
+        let marked = indexes
+            .iter()
+            .zip(entries)
+            .filter(|(_, entry)| entry.marker() == self.token);
+        let committed: Vec<_> = marked.map(|(index, _)| *index).collect();
+        self.confirm(&committed)?;
+        let Some(index) = indexes.iter().find(|index| !committed.contains(index)) else {
+            return Ok(());
+        };
+        sent.map_err(explain)?;
+        Err(Setback::for_good(Error::Refused(format!(
+            "another run took the lock on {}, so this one did not commit. Run again",
+            self.shipment(*index).graph
+        ))))
     }
 
     fn send(&self, commits: &[Commit]) -> Result<(), WriteError> {

@@ -7,6 +7,7 @@ mod atomic;
 mod batch;
 mod checks;
 mod commit;
+mod inline;
 mod ledger;
 mod pieces;
 mod plain;
@@ -141,7 +142,7 @@ impl Destination for GraphStore {
         let pending = run.open()?;
         if delivery.intent.batch {
             batch::deliver(&run, &pending)?;
-        } else {
+        } else if !inline::try_commit(&run, &pending)? {
             atomic::deliver(&run, &pending)?;
         }
         Ok(run.close(false)?)

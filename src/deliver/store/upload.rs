@@ -308,14 +308,13 @@ impl<'a> Uploader<'a> {
 
     /// Adds the statement to a refusal of data, found by halving.
     fn explain(&self, error: WriteError, shipment: usize, mut triples: &[&[u8]]) -> Setback {
-        let is_refusal = |error: &WriteError| matches!(error.status(), Some(400 | 413 | 422 | 500));
-        if !is_refusal(&error) || !self.run.store.has_update() {
+        if !error.is_refusal() || !self.run.store.has_update() {
             return error.into();
         }
         let scratch = self.run.scratch_graph();
         let refuses = |triples: &[&[u8]]| {
             (self.send(shipment, Data::InsertBlank, &scratch, triples))
-                .is_err_and(|e| is_refusal(&e))
+                .is_err_and(|e| e.is_refusal())
         };
         while triples.len() > 1 {
             let (first, second) = triples.split_at(triples.len() / 2);

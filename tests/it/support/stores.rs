@@ -6,6 +6,7 @@ use serde_json::Value;
 use std::fs;
 use std::net::TcpListener;
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicU16, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 use tempfile::TempDir;
 
@@ -42,12 +43,14 @@ impl Drop for Store {
     }
 }
 
+/// One that no other test has been given, and below those that the system hands out by itself.
 fn free_port() -> u16 {
-    TcpListener::bind("127.0.0.1:0")
+    static NEXT: AtomicU16 = AtomicU16::new(0);
+    let first = 10_000 + (std::process::id() % 20) as u16 * 1000;
+    let mut ports = std::iter::repeat_with(|| first + NEXT.fetch_add(1, SeqCst));
+    ports
+        .find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok())
         .unwrap()
-        .local_addr()
-        .unwrap()
-        .port()
 }
 
 impl Store {
