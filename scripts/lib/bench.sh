@@ -33,6 +33,7 @@ dump() {
 sample() {
     local name=$1 start
     shift
+    rm -f "$work/new.sorted"
     sync
     for argument in "$@"; do
         [[ $argument != "$data"/* || ! -f $argument ]] || cat "$argument" >/dev/null
@@ -99,3 +100,8 @@ peak() { echo $(($(cat "$work/peak") / 1024)); }
 
 # put FILE GRAPH: replaces a graph in the running Oxigraph.
 put() { curl -sS --noproxy '*' --fail-with-body -T "$1" -H 'Content-Type: application/n-triples' "$store/store?graph=$2"; }
+
+sorted() { LC_ALL=C sort -u -S 1G --parallel=2 -T "$work" "$@"; }
+
+# sort_and_compare SORTED_OLD [NEW]: the usual way to find a night's change.
+sort_and_compare() { sorted "${@:2}" | tee "$work/new.sorted" | LC_ALL=C comm -3 "$1" -; }
