@@ -10,6 +10,7 @@ use crate::statement::Graph;
 use crate::store::{StoreAddress, StoreSource};
 use crate::{Error, Result, triplydb};
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 /// Turns names such as `dump.nt.gz`, `patches:log` or `prod:` into sources and targets.
@@ -18,6 +19,8 @@ use std::sync::Arc;
 pub struct Addresses {
     /// The remotes.
     pub config: Config,
+    /// Where relative paths start; by default the working folder.
+    pub folder: PathBuf,
     /// For every server.
     pub http: HttpOptions,
     /// The user, endpoints and kind of a store that is given by its URL. `url` is not used.
@@ -42,17 +45,34 @@ impl Addresses {
                 let only = only.clone();
                 Ok(Source::custom(Arc::new(StoreSource { address, only })))
             }
+            None if text != "-" && !text.is_empty() && !text.contains("://") => {
+                Ok(Source::path(self.folder.join(text)))
+            }
             None => Source::parse_with(text, &self.http),
         }
     }
 
-    /// A destination.
+    /// A destination. With `{graph}` or `{field:NAME}` in it, one for each graph or value.
     pub fn target(&self, text: &str) -> Result<Target> {
+        let addresses = self.clone();
+        let dynamic = Target::template(text, move |filled| addresses.single_target(filled))?;
+        dynamic.map_or_else(|| self.single_target(text), Ok)
+    }
+
+    fn path(&self, text: &str) -> PathBuf {
+        if text.is_empty() {
+            PathBuf::new()
+        } else {
+            self.folder.join(text)
+        }
+    }
+
+    fn single_target(&self, text: &str) -> Result<Target> {
         let store = |address| Target::store(address, self.store_options.clone());
         if text == "-" {
             Ok(Target::standard_output())
         } else if let Some(folder) = text.strip_prefix("patches:") {
-            Target::patches(folder, self.compression)
+            Target::patches(self.path(folder), self.compression)
         } else if let Some(address) = triplydb::Address::parse(text, &self.config, &self.http)? {
             Target::triplydb(address, self.triplydb_options.clone())
         } else if let Some(address) = self.store_address(text)? {
@@ -64,7 +84,7 @@ impl Addresses {
                 "there is no remote {name:?} in rdfship.toml. For a file with a colon in its name, start with ./"
             )))
         } else {
-            Target::file(text)
+            Target::file(self.path(text))
         }
     }
 

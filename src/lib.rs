@@ -16,6 +16,8 @@ mod decode;
 mod deliver;
 mod diff;
 mod error;
+#[doc(hidden)]
+pub mod flags;
 pub mod http;
 mod manage;
 pub mod migrate;

@@ -1,8 +1,7 @@
 //! `asset list`, `asset get` and `asset put`.
 
-use super::global_flags::Context;
+use super::global_flags::{Context, address};
 use super::outcome::Outcome;
-use super::triplydb_flags::address;
 use atomic_write_file::AtomicWriteFile;
 use rdfship::triplydb::{self, AssetPath, AssetVersion, Dataset};
 use rdfship::{Error, Result};

@@ -1,8 +1,9 @@
 //! The flags of every command, and what they add up to.
 
-use super::http_flags::HttpFlags;
 use bytesize::ByteSize;
 use rdfship::config::Config;
+use rdfship::flags::HttpFlags;
+use rdfship::triplydb::Address;
 use rdfship::{Addresses, Error, Graph, Resources, Result, Source};
 use std::collections::BTreeSet;
 use std::num::NonZero;
@@ -102,4 +103,15 @@ pub fn sources(
         .iter()
         .map(|name| addresses.source(name, only))
         .collect()
+}
+
+/// An address that has to be on TriplyDB.
+pub fn address(text: &str, context: &Context) -> Result<Address> {
+    Address::parse(text, &context.addresses.config, &context.addresses.http)?.ok_or_else(|| {
+        Error::Usage(
+            "expected triplydb:ACCOUNT/DATASET, or the name of a TriplyDB remote from rdfship.toml \
+             in place of triplydb"
+                .into(),
+        )
+    })
 }

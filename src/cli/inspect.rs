@@ -2,10 +2,10 @@
 
 use super::global_flags::{Context, sources};
 use super::outcome::Outcome;
-use super::publish_flags::{GraphFlags, StoreFlags};
-use super::read_flags::ReadFlags;
 use super::summary::statements;
 use indicatif::HumanCount;
+use rdfship::flags::ReadFlags;
+use rdfship::flags::{GraphFlags, StoreFlags};
 use rdfship::{PatchOutput, PublishOptions, Result};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -24,11 +24,15 @@ pub struct Check {
 impl Check {
     pub fn run(self, context: &Context) -> Result<Outcome> {
         let sources = sources(
-            &self.store.addresses(context),
+            &self.store.addresses(&context.addresses),
             &self.sources,
             &BTreeSet::new(),
         )?;
-        let input = rdfship::check(&sources, &self.read.options(context)?, &context.resources)?;
+        let input = rdfship::check(
+            &sources,
+            &self.read.options(&context.addresses)?,
+            &context.resources,
+        )?;
         let mut outcome = Outcome::of(&input);
         outcome.warnings = input.warnings();
         outcome.summary = vec![format!("Read {}.", statements(input.read))];
@@ -62,10 +66,10 @@ impl Diff {
                 .map(|()| PatchOutput::StandardOutput)?,
         };
         let mut options = PublishOptions::default();
-        options.read = self.read.options(context)?;
+        options.read = self.read.options(&context.addresses)?;
         self.graphs.apply(&mut options);
         let dumps = sources(
-            &self.store.addresses(context),
+            &self.store.addresses(&context.addresses),
             &[self.old, self.new],
             &options.graphs.only,
         )?;

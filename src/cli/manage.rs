@@ -2,8 +2,8 @@
 
 use super::global_flags::Context;
 use super::outcome::Outcome;
-use super::publish_flags::{CommitFlags, TargetFlags};
 use super::summary;
+use rdfship::flags::{CommitFlags, TargetFlags};
 use rdfship::{Graph, Result, Target};
 use serde_json::json;
 
@@ -22,7 +22,10 @@ struct Selection {
 
 impl Selection {
     fn resolve(self, context: &Context) -> Result<(Target, Option<Graph>)> {
-        let target = self.flags.addresses(context).target(&self.destination)?;
+        let target = self
+            .flags
+            .addresses(&context.addresses)
+            .target(&self.destination)?;
         Ok((target, self.graph))
     }
 }
@@ -38,7 +41,7 @@ pub struct Status {
 
 impl Status {
     pub fn run(self, context: &Context) -> Result<Outcome> {
-        let addresses = self.flags.addresses(context);
+        let addresses = self.flags.addresses(&context.addresses);
         let target = self
             .destination
             .map(|name| addresses.target(&name))

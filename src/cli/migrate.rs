@@ -1,10 +1,10 @@
 //! `migrate`.
 
-use super::global_flags::Context;
+use super::global_flags::{Context, address};
 use super::outcome::Outcome;
-use super::triplydb_flags::{ServiceTimeout, address};
 use indicatif::HumanBytes;
 use rdfship::Result;
+use rdfship::flags::ServiceTimeout;
 use rdfship::migrate::{self, MigrateOptions};
 
 #[derive(clap::Args)]

@@ -3,16 +3,12 @@
 mod asset;
 mod console;
 mod global_flags;
-mod http_flags;
 mod inspect;
 mod manage;
 mod migrate;
 mod outcome;
 mod publish;
-mod publish_flags;
-mod read_flags;
 mod summary;
-mod triplydb_flags;
 
 use clap::{CommandFactory, Parser};
 use console::Console;

@@ -5,9 +5,10 @@ use indicatif::{HumanBytes, HumanCount};
 use rdfship::{
     Change, DestinationReport, Error, Failure, Graph, GraphVerdict, Report, Strategy, TargetStatus,
 };
+use std::collections::BTreeSet;
 use std::time::SystemTime;
 
-/// More graphs than this are summed up; `--json` has them all.
+/// More graphs or destinations than this are summed up; `--json` has them all.
 const GRAPHS_SHOWN: usize = 20;
 
 pub fn statements(count: u64) -> String {
@@ -32,20 +33,27 @@ pub fn of_publish(result: Result<Report, Failure>) -> Outcome {
             .summary
             .push(format!("Read {read}, {} distinct.", HumanCount(distinct)));
     }
-    for destination in &report.destinations {
+    let mut errors: BTreeSet<_> = outcome.errors.iter().map(Error::to_string).collect();
+    for (index, destination) in report.destinations.iter().enumerate() {
         let warnings = destination
             .warnings
             .iter()
             .cloned()
             .chain(missing(&destination.missing));
         (outcome.warnings).extend(warnings.map(|warning| format!("{}: {warning}", destination.to)));
-        outcome
-            .summary
-            .extend(of_destination(destination, report.dry_run));
-        let further = |error: &Error| error.to_string() != outcome.errors[0].to_string();
+        if index < GRAPHS_SHOWN || destination.error.is_some() {
+            (outcome.summary).extend(of_destination(destination, report.dry_run));
+        }
+        let further = |error: &Error| errors.insert(error.to_string());
         outcome
             .errors
             .extend(destination.error.clone().filter(further));
+    }
+    let all = report.destinations.len();
+    if all > GRAPHS_SHOWN {
+        outcome
+            .summary
+            .push(format!("{all} destinations in all; --json lists each."));
     }
     outcome
 }

@@ -53,7 +53,7 @@ impl Intake {
         })
     }
 
-    pub(super) fn sink(&self, resources: &Resources) -> IntakeSink {
+    pub fn sink(&self, resources: &Resources) -> IntakeSink {
         IntakeSink {
             intake: self.clone(),
             collector: Collector {
@@ -68,7 +68,7 @@ impl Intake {
         }
     }
 
-    pub(super) fn finish(&self, sinks: Vec<IntakeSink>, resources: &Resources) -> Result<Dataset> {
+    pub fn finish(&self, sinks: Vec<IntakeSink>, resources: &Resources) -> Result<Dataset> {
         let blocks = sinks.iter().map(|sink| sink.blocks_seen).max();
         let parts = sinks.into_iter().map(|s| (s.collector, s.diverted));
         let (collectors, diverted) = parts.unzip();

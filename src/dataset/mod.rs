@@ -5,6 +5,7 @@ mod feed;
 mod fingerprint;
 mod graphs;
 mod intake;
+mod parts;
 mod respell;
 mod spool;
 mod tally;
@@ -14,7 +15,8 @@ pub(crate) use feed::Feed;
 pub(crate) use fingerprint::{Fetch, Fingerprint, Item, Key, Kind, Pick, random_bytes};
 pub use graphs::GraphRules;
 pub(crate) use graphs::GraphTable;
-pub(crate) use intake::{Form, Intake};
+pub(crate) use intake::{Form, Intake, IntakeSink};
+pub(crate) use parts::{PartWriter, Parts};
 pub(crate) use respell::Respell;
 pub(crate) use tally::Tally;
 
@@ -43,29 +45,9 @@ impl Dataset {
         intake: &Intake,
         resources: &Resources,
     ) -> Result<(Self, ReadSummary)> {
-        let intakes = std::slice::from_ref(intake);
-        let (mut datasets, summary) = Self::read_each(sources, options, intakes, resources)?;
-        Ok((datasets.remove(0), summary))
-    }
-
-    /// Reads the sources once, into a dataset for each intake.
-    pub fn read_each(
-        sources: &[Source],
-        options: &ReadOptions,
-        intakes: &[Intake],
-        resources: &Resources,
-    ) -> Result<(Vec<Self>, ReadSummary)> {
-        let share = resources.divided_by(intakes.len());
-        let mut sinks = resources.workers(|| {
-            let sinks = intakes.iter().map(|intake| intake.sink(&share));
-            sinks.collect::<Vec<_>>()
-        });
+        let mut sinks = resources.workers(|| intake.sink(resources));
         let summary = parse::read(sources, options, resources, &mut sinks)?;
-        let finish = |intake: &Intake| {
-            let own = sinks.iter_mut().map(|of_thread| of_thread.remove(0));
-            intake.finish(own.collect(), &share)
-        };
-        Ok((intakes.iter().map(finish).collect::<Result<_>>()?, summary))
+        Ok((intake.finish(sinks, resources)?, summary))
     }
 
     /// A way back from this dataset's items to their text.

@@ -8,6 +8,7 @@ use flate2::{Compress, Crc, FlushCompress};
 use std::io::{self, Write};
 
 const GZIP_LEVEL: u32 = 3;
+const UPLOAD_GZIP_LEVEL: u32 = 6;
 const ZSTD_LEVEL: i32 = 1;
 const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 /// An empty last block, with fixed codes.
@@ -47,6 +48,7 @@ impl Encoding {
 pub(crate) struct Piece {
     pub text: Vec<u8>,
     encoding: Encoding,
+    gzip_level: u32,
     packed: Vec<u8>,
     checksum: Crc,
     deflate: Option<Compress>,
@@ -58,10 +60,19 @@ impl Piece {
         Self {
             text: Vec::new(),
             encoding,
+            gzip_level: GZIP_LEVEL,
             packed: Vec::new(),
             checksum: Crc::new(),
             deflate: None,
             zstd: None,
+        }
+    }
+
+    /// Gzip for a long way, where bytes cost more than time.
+    pub fn for_upload() -> Self {
+        Self {
+            gzip_level: UPLOAD_GZIP_LEVEL,
+            ..Self::new(Encoding::Gzip)
         }
     }
 
@@ -72,7 +83,7 @@ impl Piece {
         match self.encoding {
             Encoding::Plain => {}
             Encoding::Gzip => {
-                let level = flate2::Compression::new(GZIP_LEVEL);
+                let level = flate2::Compression::new(self.gzip_level);
                 let deflate = (self.deflate).get_or_insert_with(|| Compress::new(level, false));
                 deflate.reset();
                 self.packed.reserve(room);

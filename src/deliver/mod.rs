@@ -2,6 +2,7 @@
 //! what to send is decided above it, in `publish`.
 
 mod delivery;
+pub(crate) mod dynamic;
 pub(crate) mod encode;
 pub(crate) mod file;
 pub(crate) mod output;
@@ -34,6 +35,8 @@ pub(crate) enum Endpoint {
     File(file::FileTarget),
     /// Kept up to date by changes, with a snapshot.
     Tracked(Arc<dyn Connector>),
+    /// Stands for others, which the data chooses.
+    Dynamic(dynamic::Dynamic),
 }
 
 impl Target {
@@ -61,6 +64,9 @@ impl Target {
     pub(crate) fn connector(&self) -> Result<&dyn Connector> {
         match &self.0 {
             Endpoint::Tracked(connector) => Ok(&**connector),
+            Endpoint::Dynamic(_) => Err(Error::Usage(format!(
+                "{self} stands for several destinations; name one of them"
+            ))),
             Endpoint::File(_) => Err(Error::Usage(format!(
                 "{self} is a file, which has no snapshot"
             ))),
@@ -77,6 +83,7 @@ impl fmt::Display for Target {
         match &self.0 {
             Endpoint::File(file) => file.fmt(f),
             Endpoint::Tracked(connector) => connector.fmt(f),
+            Endpoint::Dynamic(dynamic) => f.write_str(&dynamic.name),
         }
     }
 }

@@ -37,7 +37,7 @@ fn snapshots_of(connector: &dyn Connector, folder: &StateFolder<'_>) -> Result<V
 
 /// The session's snapshot, and its generations of one graph or of all.
 fn published<'s>(
-    session: &'s Session<'_>,
+    session: &'s Session,
     target: &Target,
     only: Option<&Graph>,
 ) -> Result<(&'s Snapshot, Generations)> {
@@ -84,7 +84,7 @@ fn push_statements(
 
 /// Publishes to these graphs what `push` takes from the snapshot.
 fn republish(
-    session: &mut Session<'_>,
+    session: &mut Session,
     generations: &Generations,
     push: impl FnOnce(&mut Feed<'_>, &Snapshot) -> Result<()>,
     (purpose, options): (Purpose, &PublishOptions),

@@ -2,7 +2,7 @@
 
 use super::dataset::Pair;
 use super::{Outcome, Part};
-use crate::deliver::encode::{Encoding, Piece};
+use crate::deliver::encode::Piece;
 use crate::triplydb::{
     Dataset, GraphInfo, Job, JobOptions, JobStatus, Load, ShardWriter, Stamp, as_input, digest,
 };
@@ -162,7 +162,7 @@ fn stream(pair: &Pair<'_>, graph: &GraphInfo, shards: &mut ShardWriter<'_>) -> R
         piece.text = lines;
         ShardWriter::compress(piece)
     };
-    let pieces = resources.workers(|| Piece::new(Encoding::Gzip));
+    let pieces = resources.workers(Piece::for_upload);
     let tasks = blocks.by_ref().map(|block| block.map_err(as_input));
     parallel::for_each_in_order(pieces, tasks, pack, |piece| shards.push(piece))?;
     Ok(blocks.digest().to_string())

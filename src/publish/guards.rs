@@ -2,7 +2,7 @@
 
 use super::PublishOptions;
 use super::plan::Plan;
-use crate::dataset::{BlankFacts, Dataset, Labels};
+use crate::dataset::{BlankFacts, Labels};
 use crate::deliver::{Abilities, BlankNodeSupport};
 use crate::parse::ReadSummary;
 use crate::source::{Format, Source, split_extensions};
@@ -10,11 +10,11 @@ use crate::statement::Graph;
 use crate::{Error, Result};
 
 pub(super) fn check_not_empty(
-    dataset: &Dataset,
+    taken: u64,
     input: &ReadSummary,
     options: &PublishOptions,
 ) -> Result<()> {
-    if dataset.items.len() > 0 || options.allow_empty {
+    if taken > 0 || options.allow_empty {
         return Ok(());
     }
     Err(Error::Refused(if input.read == 0 {

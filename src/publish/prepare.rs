@@ -16,7 +16,7 @@ use crate::sort::Sorted;
 /// A shipment for each plan that needs a commit.
 pub(super) fn shipments(
     job: &Job<'_>,
-    session: &Session<'_>,
+    session: &Session,
     plans: &[Plan],
     diff: Diff,
 ) -> Result<Vec<Shipment>> {
@@ -132,7 +132,7 @@ fn may_duplicate_groups(plan: &Plan) -> bool {
 /// By graph: the lines that must be sent although the snapshot has them.
 fn resent(
     job: &Job<'_>,
-    session: &Session<'_>,
+    session: &Session,
     snapshot: &Snapshot,
     plans: &[Plan],
     edits: &Sorted<Item>,

@@ -16,7 +16,7 @@ const IN_TARGET: u64 = 0;
 /// The passage without those of its groups that the graph has already.
 pub(super) fn leave_out(
     job: &Job<'_>,
-    session: &Session<'_>,
+    session: &Session,
     snapshot: &Snapshot,
     graph: &Graph,
     passage: &Passage,

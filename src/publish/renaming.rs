@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A graph that an earlier run stored with the same statements is used again.
 pub(super) fn free_names(
     job: &Job<'_>,
-    session: &Session<'_>,
+    session: &Session,
     warnings: &mut Vec<String>,
 ) -> Result<GraphTable> {
     let (destination, resources) = (&session.destination, job.resources);

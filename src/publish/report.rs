@@ -119,6 +119,17 @@ pub struct Failure {
     pub report: Box<Report>,
 }
 
+impl Failure {
+    /// The report, with an error that stopped all destinations on the line of each.
+    pub(crate) fn into_report(self) -> Report {
+        let mut report = *self.report;
+        if report.destinations.iter().all(|line| line.error.is_none()) {
+            (report.destinations.iter_mut()).for_each(|line| line.error = Some(self.error.clone()));
+        }
+        report
+    }
+}
+
 impl From<Failure> for Error {
     fn from(failure: Failure) -> Self {
         failure.error

@@ -9,18 +9,18 @@ use crate::statement::Graph;
 use crate::{Error, Resources, Result};
 use std::collections::{BTreeMap, BTreeSet};
 
-pub(crate) struct Session<'a> {
+pub(crate) struct Session {
     pub destination: Box<dyn Destination>,
     /// Absent until the first publish.
     pub snapshot: Option<Snapshot>,
     address: String,
     access: Access,
-    resources: &'a Resources,
+    resources: Resources,
 }
 
-impl<'a> Session<'a> {
+impl Session {
     /// For writing, this takes the target's lock.
-    pub fn open(target: &Target, access: Access, resources: &'a Resources) -> Result<Self> {
+    pub fn open(target: &Target, access: Access, resources: &Resources) -> Result<Self> {
         let connector = target.connector()?;
         let (destination, address) = (connector.connect()?, connector.address());
         let snapshot = match destination.identity()? {
@@ -35,7 +35,7 @@ impl<'a> Session<'a> {
             snapshot,
             address,
             access,
-            resources,
+            resources: resources.clone(),
         })
     }
 
@@ -48,7 +48,7 @@ impl<'a> Session<'a> {
     pub fn establish(&mut self) -> Result<&Snapshot> {
         let snapshot = match self.snapshot.take() {
             Some(snapshot) => snapshot,
-            None => StateFolder::new(self.resources).create(&About {
+            None => StateFolder::new(&self.resources).create(&About {
                 identity: self.destination.establish()?,
                 address: self.address.clone(),
             })?,
@@ -76,7 +76,7 @@ impl<'a> Session<'a> {
             return Ok(false);
         }
         let shipments = snapshot.shipments()?;
-        let delivery = Delivery::new(snapshot, &intent, &shipments, true, self.resources);
+        let delivery = Delivery::new(snapshot, &intent, &shipments, true, &self.resources);
         if give_up_batch && intent.batch {
             return self.withdraw(&delivery).map(|()| false);
         }
@@ -114,7 +114,7 @@ impl<'a> Session<'a> {
             return Ok(false);
         };
         let shipments = snapshot.shipments()?;
-        let delivery = Delivery::new(snapshot, &intent, &shipments, true, self.resources);
+        let delivery = Delivery::new(snapshot, &intent, &shipments, true, &self.resources);
         if intent.change != change {
             return self.withdraw(&delivery).map(|()| false);
         }
@@ -142,7 +142,7 @@ impl<'a> Session<'a> {
         };
         let snapshot = self.established();
         snapshot.begin(&intent, shipments)?;
-        let delivery = Delivery::new(snapshot, &intent, shipments, false, self.resources);
+        let delivery = Delivery::new(snapshot, &intent, shipments, false, &self.resources);
         self.deliver(&delivery, line)
             .map_err(|setback| setback.error)
     }
@@ -181,7 +181,7 @@ impl<'a> Session<'a> {
         match outcome {
             Ok(()) => {
                 delivery.snapshot.end()?;
-                super::compaction::compact(delivery.snapshot, self.resources)?;
+                super::compaction::compact(delivery.snapshot, &self.resources)?;
                 delivery.snapshot.collect_garbage()?;
             }
             Err(setback) if setback.resumable => return Err(setback),
@@ -212,7 +212,7 @@ impl<'a> Session<'a> {
             &intent,
             &shipments,
             true,
-            self.resources,
+            &self.resources,
         ))
     }
 

@@ -26,7 +26,7 @@ pub(crate) struct Job<'a> {
 impl Job<'_> {
     pub fn update(
         &self,
-        session: &mut Session<'_>,
+        session: &mut Session,
         line: &mut DestinationReport,
         distinct: &mut Option<u64>,
     ) -> Result<()> {
@@ -53,7 +53,7 @@ impl Job<'_> {
 
     fn plan_and_ship(
         &self,
-        session: &mut Session<'_>,
+        session: &mut Session,
         line: &mut DestinationReport,
         distinct: &mut Option<u64>,
     ) -> Result<()> {
@@ -104,7 +104,7 @@ impl Job<'_> {
     /// Chooses the graphs to touch, numbers them in `table`, and holds each against its snapshot.
     fn inspect(
         &self,
-        session: &Session<'_>,
+        session: &Session,
         table: &GraphTable,
         line: &mut DestinationReport,
     ) -> Result<Vec<Plan>> {
@@ -149,7 +149,7 @@ impl Job<'_> {
 
     fn compare(
         &self,
-        session: &mut Session<'_>,
+        session: &mut Session,
         table: &GraphTable,
         plans: &mut [Plan],
     ) -> Result<Diff> {

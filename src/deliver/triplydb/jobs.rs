@@ -2,7 +2,7 @@
 
 use super::run::{Run, Way};
 use crate::dataset::Fetch;
-use crate::deliver::encode::{Encoding, Piece};
+use crate::deliver::encode::Piece;
 use crate::deliver::{Delivery, Setback};
 use crate::snapshot::{Frame, Unpacker, View};
 use crate::statement::triple;
@@ -184,7 +184,7 @@ fn pack<T, R: Send>(
     read: impl Fn(&mut R, T, &mut dyn FnMut(&[u8])) -> Result<()> + Sync,
 ) -> Result<()> {
     let (resources, graph) = (run.delivery.resources, run.shipment(index).graph.term());
-    let workers = resources.workers(|| (reader(), Piece::new(Encoding::Gzip)));
+    let workers = resources.workers(|| (reader(), Piece::for_upload()));
     let fill = |(reader, piece): &mut (R, Piece), task| {
         let mut lines = 0;
         read(reader, task, &mut |triple| {

@@ -1,11 +1,22 @@
 //! The groups of flags that the publishing commands share.
 
-use super::global_flags::Context;
-use rdfship::{Addresses, BlankNodes, Compression, Graph, MaxDelete, PublishOptions};
+use crate::{Addresses, BlankNodes, Compression, Graph, GraphRules, MaxDelete, PublishOptions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Graphs and blank nodes")]
 pub struct GraphFlags {
+    #[command(flatten)]
+    routing: RoutingFlags,
+    /// Keep blank nodes, or give each an IRI that depends only on the statements around it
+    #[arg(long, value_name = "HOW")]
+    blank_nodes: Option<BlankNodeChoice>,
+    /// What those IRIs start with, before /.well-known/genid/ [default: https://rdfship.invalid]
+    #[arg(long, value_name = "IRI")]
+    skolem_base: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub struct RoutingFlags {
     /// The graph for statements that name none [default: the default graph]
     #[arg(long, value_name = "IRI")]
     graph: Option<Graph>,
@@ -15,12 +26,16 @@ pub struct GraphFlags {
     /// Rename a graph on the way. May be repeated
     #[arg(long, value_name = "OLD=NEW", value_parser = parse_renaming)]
     map_graph: Vec<(Graph, Graph)>,
-    /// Keep blank nodes, or give each an IRI that depends only on the statements around it
-    #[arg(long, value_name = "HOW")]
-    blank_nodes: Option<BlankNodeChoice>,
-    /// What those IRIs start with, before /.well-known/genid/ [default: https://rdfship.invalid]
-    #[arg(long, value_name = "IRI")]
-    skolem_base: Option<String>,
+}
+
+impl RoutingFlags {
+    pub fn rules(self) -> GraphRules {
+        GraphRules {
+            default: self.graph.unwrap_or_default(),
+            only: self.from_graph.into_iter().collect(),
+            renames: self.map_graph.into_iter().collect(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -50,9 +65,7 @@ fn parse_renaming(text: &str) -> Result<(Graph, Graph), String> {
 
 impl GraphFlags {
     pub fn apply(self, options: &mut PublishOptions) {
-        options.graphs.default = self.graph.unwrap_or_default();
-        options.graphs.only = self.from_graph.into_iter().collect();
-        options.graphs.renames = self.map_graph.into_iter().collect();
+        options.graphs = self.routing.rules();
         options.skolem_base = self.skolem_base;
         options.blank_nodes = self.blank_nodes.map(|choice| match choice {
             BlankNodeChoice::Keep => BlankNodes::Keep,
@@ -106,8 +119,8 @@ pub struct StoreFlags {
 }
 
 impl StoreFlags {
-    pub fn addresses(self, context: &Context) -> Addresses {
-        let mut addresses = context.addresses.clone();
+    pub fn addresses(self, addresses: &Addresses) -> Addresses {
+        let mut addresses = addresses.clone();
         let store = &mut addresses.store;
         (store.user, store.kind) = (self.user, self.store_kind);
         (store.query_url, store.update_url, store.store_url) =
@@ -150,8 +163,8 @@ fn parse_limit(text: &str) -> Result<u64, String> {
 }
 
 impl TargetFlags {
-    pub fn addresses(self, context: &Context) -> Addresses {
-        let mut addresses = self.store.addresses(context);
+    pub fn addresses(self, addresses: &Addresses) -> Addresses {
+        let mut addresses = self.store.addresses(addresses);
         addresses.store_options.marker = !self.no_marker;
         addresses.store_options.audit_limit = self.audit_limit;
         addresses.triplydb_options.audit_limit = self.audit_limit;

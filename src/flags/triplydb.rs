@@ -1,9 +1,8 @@
 //! The flags that only TriplyDB has a use for.
 
-use super::global_flags::Context;
-use super::http_flags::parse_duration;
-use rdfship::triplydb::{Address, SERVICE_TIMEOUT};
-use rdfship::{Addresses, Error, Result};
+use super::http::parse_duration;
+use crate::triplydb::{Address, SERVICE_TIMEOUT};
+use crate::{Addresses, Error, Result};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -54,7 +53,7 @@ fn parse_prefix(text: &str) -> Result<(String, String), String> {
                 .all(|c| c.is_alphanumeric() || "-_.".contains(c))
     };
     match text.split_once('=') {
-        Some((label, iri)) if is_label(label) && rdfship::Graph::named(iri).is_ok() => {
+        Some((label, iri)) if is_label(label) && crate::Graph::named(iri).is_ok() => {
             Ok((label.into(), iri.into()))
         }
         _ => Err("expected a name and an absolute IRI, as in ex=https://example.org/".into()),
@@ -87,15 +86,4 @@ impl TriplyDbFlags {
         (options.submit_to_nde, options.nde_url) = (self.submit_to_nde, self.nde_url);
         Ok(())
     }
-}
-
-/// An address that has to be on TriplyDB.
-pub fn address(text: &str, context: &Context) -> Result<Address> {
-    Address::parse(text, &context.addresses.config, &context.addresses.http)?.ok_or_else(|| {
-        Error::Usage(
-            "expected triplydb:ACCOUNT/DATASET, or the name of a TriplyDB remote from rdfship.toml \
-             in place of triplydb"
-                .into(),
-        )
-    })
 }

@@ -1,12 +1,11 @@
 //! The flags of every command that reads sources.
 
-use super::global_flags::Context;
-use rdfship::{Format, ReadOptions, Result};
+use crate::{Addresses, Format, ReadOptions, Result};
 use std::path::PathBuf;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Reading")]
-pub(crate) struct ReadFlags {
+pub struct ReadFlags {
     /// The format of the sources, in place of their extensions: nt, nq, ttl, trig, rdf or jsonld
     #[arg(long)]
     format: Option<Format>,
@@ -31,7 +30,7 @@ pub(crate) struct ReadFlags {
 }
 
 impl ReadFlags {
-    pub fn options(&self, context: &Context) -> Result<ReadOptions> {
+    pub fn options(&self, addresses: &Addresses) -> Result<ReadOptions> {
         let options = ReadOptions {
             format: self.format,
             base: self.base.clone(),
@@ -40,7 +39,7 @@ impl ReadFlags {
             rejects: self.rejects.clone(),
             shared_blank_nodes: self.shared_blank_nodes,
             remote_contexts: self.remote_contexts,
-            http: context.addresses.http.clone(),
+            http: addresses.http.clone(),
             chunk_size: None,
         };
         options.validate(&[])?;

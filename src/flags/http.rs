@@ -1,6 +1,6 @@
 //! The flags of every command that talks to a server.
 
-use rdfship::http::HttpOptions;
+use crate::http::HttpOptions;
 use std::path::PathBuf;
 use std::time::Duration;
 
