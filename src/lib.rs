@@ -48,7 +48,7 @@ pub use manage::{
 };
 #[cfg(fuzzing)]
 pub use parse::oracle;
-pub use parse::{ReadOptions, ReadSummary, Remark, check};
+pub use parse::{EntityOptions, ReadOptions, ReadSummary, Remark, check};
 pub use progress::{Progress, Stage, Unit};
 pub use publish::{
     BlankNodes, Change, DestinationReport, Failure, GraphReport, MaxDelete, Mode, PublishOptions,

@@ -62,6 +62,7 @@ impl Intake {
                 blank: BlankFacts::default(),
             },
             diverted: Diverted::new(resources),
+            roll: Spool::new(resources),
             routes: Vec::new(),
             respelt: super::respell::Respelt::default(),
             blocks_seen: 0,
@@ -70,8 +71,8 @@ impl Intake {
 
     pub fn finish(&self, sinks: Vec<IntakeSink>, resources: &Resources) -> Result<Dataset> {
         let blocks = sinks.iter().map(|sink| sink.blocks_seen).max();
-        let parts = sinks.into_iter().map(|s| (s.collector, s.diverted));
-        let (collectors, diverted) = parts.unzip();
+        let parts = sinks.into_iter().map(|s| (s.collector, s.diverted, s.roll));
+        let (collectors, diverted, rolls): (_, _, Vec<_>) = parts.collect();
         let mut text = Text::default();
         let collectors = blank::label_groups(
             self,
@@ -96,6 +97,7 @@ impl Intake {
             key: self.key.clone(),
             blank,
             text,
+            roll: Text::of(rolls),
         })
     }
 }
@@ -111,6 +113,7 @@ pub(crate) struct IntakeSink {
     intake: Intake,
     collector: Collector,
     diverted: Diverted,
+    roll: Spool,
     /// For each graph of the current block. Found on first use, as a block may name unused graphs.
     routes: Vec<Option<Route>>,
     respelt: super::respell::Respelt,
@@ -134,6 +137,10 @@ impl BlockSink for IntakeSink {
         self.fingerprint(&respelt.of(block, respell))?;
         self.respelt = respelt;
         Ok(())
+    }
+
+    fn take_entities(&mut self, sequence: u64, roll: &[u8]) -> Result<()> {
+        self.roll.keep(sequence as u32, roll, None)
     }
 }
 

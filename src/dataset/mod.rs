@@ -23,7 +23,7 @@ pub(crate) use tally::Tally;
 use crate::parse::{self, ReadOptions, ReadSummary};
 use crate::sort::Sorted;
 use crate::source::Source;
-use crate::statement::{Block, BlockSink};
+use crate::statement::{Block, BlockSink, triple};
 use crate::{Resources, Result};
 use spool::{Text, TextReader};
 
@@ -35,6 +35,7 @@ pub(crate) struct Dataset {
     pub blank: BlankFacts,
     pub key: Key,
     text: Text,
+    roll: Text,
 }
 
 impl Dataset {
@@ -55,6 +56,15 @@ impl Dataset {
         TextReader::new(&self.text, &self.key)
     }
 
+    /// Gives the subject of each entity in the input, and whether it is present or deleted.
+    pub fn for_each_entity(&self, mut each: impl FnMut(&[u8], bool) -> Result<()>) -> Result<()> {
+        let mut reader = TextReader::new(&self.roll, &self.key);
+        self.roll.blocks().try_for_each(|(sequence, len)| {
+            let mut lines = triple::lines(reader.read(spool::place(sequence, 0), len)?);
+            lines.try_for_each(|line| each(&line[1..], line[0] == b'+'))
+        })
+    }
+
     /// Fails if a file that is read again for its text has been written to.
     pub fn check_unchanged(&self) -> Result<()> {
         self.text.check_unchanged()
@@ -64,5 +74,9 @@ impl Dataset {
 impl<S: BlockSink> BlockSink for Vec<S> {
     fn take(&mut self, block: &Block<'_>) -> Result<()> {
         self.iter_mut().try_for_each(|sink| sink.take(block))
+    }
+
+    fn take_entities(&mut self, sequence: u64, roll: &[u8]) -> Result<()> {
+        (self.iter_mut()).try_for_each(|sink| sink.take_entities(sequence, roll))
     }
 }

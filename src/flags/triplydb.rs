@@ -16,9 +16,6 @@ pub struct TriplyDbFlags {
     /// Add the prefixes of the input and of --prefix to the dataset
     #[arg(long)]
     upload_prefixes: bool,
-    /// A further prefix for --upload-prefixes. May be repeated
-    #[arg(long, value_name = "NAME=IRI", value_parser = parse_prefix)]
-    prefix: Vec<(String, String)>,
     /// Submit the dataset, which must be public, to the NDE Dataset Register
     #[arg(long)]
     submit_to_nde: bool,
@@ -45,21 +42,6 @@ impl ServiceTimeout {
     }
 }
 
-fn parse_prefix(text: &str) -> Result<(String, String), String> {
-    let is_label = |label: &str| {
-        label.starts_with(char::is_alphabetic)
-            && label
-                .chars()
-                .all(|c| c.is_alphanumeric() || "-_.".contains(c))
-    };
-    match text.split_once('=') {
-        Some((label, iri)) if is_label(label) && crate::Graph::named(iri).is_ok() => {
-            Ok((label.into(), iri.into()))
-        }
-        _ => Err("expected a name and an absolute IRI, as in ex=https://example.org/".into()),
-    }
-}
-
 impl TriplyDbFlags {
     /// Fails if a flag asks for something that none of the destinations can do.
     pub fn apply(self, addresses: &mut Addresses, destinations: &[String]) -> Result<()> {
@@ -82,7 +64,6 @@ impl TriplyDbFlags {
         };
         options.service_timeout = self.services.get();
         options.upload_prefixes = self.upload_prefixes;
-        options.prefixes = self.prefix.into_iter().collect();
         (options.submit_to_nde, options.nde_url) = (self.submit_to_nde, self.nde_url);
         Ok(())
     }

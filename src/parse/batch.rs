@@ -12,6 +12,9 @@ pub(super) struct Batch {
     pub built: Vec<u8>,
     pub statements: Vec<Statement>,
     pub graphs: Graphs,
+    /// The ids of entities, as [`BlockSink`](crate::statement::BlockSink) takes them.
+    pub roll: Vec<u8>,
+    pub entities: u64,
     pub doubts: Tally,
     pub rejects: Tally,
     pub rejected_text: Vec<u8>,
@@ -27,10 +30,19 @@ impl Batch {
         self.statements.clear();
         self.statements.shrink_to(1 << 17);
         self.graphs.clear();
+        self.roll.clear();
+        self.entities = 0;
         self.doubts.truncate(0);
         self.rejects.truncate(0);
         self.rejected_text.clear();
         self.error = None;
+    }
+
+    pub fn enrol(&mut self, subject: &[u8], is_present: bool) {
+        self.entities += 1;
+        self.roll.push(if is_present { b'+' } else { b'-' });
+        self.roll.extend_from_slice(subject);
+        self.roll.push(b'\n');
     }
 
     /// Passes over the text of a faulty statement where the rules allow it, and says so.

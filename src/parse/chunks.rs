@@ -5,9 +5,9 @@ use super::document::Document;
 use super::place::Place;
 use super::tasks::Opening;
 use super::terms::Labels;
-use super::{MAX_STATEMENT, sniff, turtle};
-use crate::Result;
+use super::{MAX_STATEMENT, entities, sniff, turtle};
 use crate::decode::{self, Decoded, Supply, Text};
+use crate::{Format, Result};
 use memchr::{memchr2, memrchr2};
 use std::mem;
 use std::sync::Arc;
@@ -31,6 +31,8 @@ pub(super) struct Chunk {
     /// For lines converted from another format: the place of each, and the prefixes declared.
     pub places: Vec<Place>,
     pub prefixes: Vec<(String, String)>,
+    /// Where its entities are, if it is made of those.
+    pub records: Option<entities::Records>,
 }
 
 impl Chunk {
@@ -53,8 +55,14 @@ pub(super) struct Chunks {
     starts_clean: bool,
 }
 
+pub(super) enum Opened {
+    Chunks(Chunks),
+    /// With the offset at which the supply starts.
+    Entities(Document, Supply, u64),
+}
+
 impl Chunks {
-    pub fn open(opening: Opening<'_>) -> Result<Self> {
+    pub fn open(opening: Opening<'_>) -> Result<Opened> {
         let Opening {
             stream,
             mut rules,
@@ -67,6 +75,9 @@ impl Chunks {
         let mark = sniff::byte_order_mark(head);
         rules.format = sniff::confirm(&name, rules.format, &head[mark..])?;
         supply.take_text(mark);
+        if rules.format == Format::Json && is_json_ld(&mut supply)? {
+            rules.format = Format::JsonLd;
+        }
 
         let base = options.base.clone().or(stream.base);
         let input = Input {
@@ -97,14 +108,20 @@ impl Chunks {
             batch_size: size.min(TERSE_CHUNK) * 32,
             context: Arc::new(turtle::Context::new(base)).into(),
         };
-        Ok(Self {
+        let feed = match feed {
+            Feed::Text(supply) if rules.format.holds_entities() => {
+                return Ok(Opened::Entities(document, supply, mark as u64));
+            }
+            feed => feed,
+        };
+        Ok(Opened::Chunks(Self {
             document: Arc::new(document),
             feed,
             size,
             offset: mark as u64,
             is_first: true,
             starts_clean: true,
-        })
+        }))
     }
 
     /// There is always a last chunk, which may be empty.
@@ -128,12 +145,20 @@ impl Chunks {
             starts_clean: self.starts_clean,
             places: lines.places,
             prefixes: lines.prefixes,
+            records: None,
         };
         self.offset += cut.len() as u64;
         self.is_first = false;
         self.starts_clean = matches!(cut, Cut::Clean(_));
         Ok(chunk)
     }
+}
+
+fn is_json_ld(supply: &mut Supply) -> Result<bool> {
+    // The context may follow a graph of the size that JSON-LD is read whole up to.
+    let is_small = supply.peek(TERSE_CHUNK)?.len() < TERSE_CHUNK;
+    let len = if is_small { TERSE_CHUNK } else { 8 << 20 };
+    Ok(entities::has_context(supply.peek(len)?))
 }
 
 fn convert_some(

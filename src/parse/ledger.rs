@@ -28,7 +28,10 @@ impl Ledger {
             Err(error) => Err(Error::Usage(unwritable(path, &error))),
         };
         Ok(Self {
-            summary: ReadSummary::default(),
+            summary: ReadSummary {
+                prefixes: options.entities.prefixes.clone(),
+                ..ReadSummary::default()
+            },
             carry: turtle::Carry::default(),
             place: Place::default(),
             blocks: 0,
@@ -77,6 +80,10 @@ impl Ledger {
         *read += batch.statements.len() as u64;
         add(&batch.rejects, rejected, first_rejected);
         add(&batch.doubts, doubtful, first_doubtful);
+        if chunk.records.is_some() {
+            self.summary.entities += batch.entities;
+            self.summary.from_entities += batch.statements.len() as u64;
+        }
         self.place = start.then(end);
         self.declare(chunk.prefixes.iter().cloned());
         match &mut self.rejects {

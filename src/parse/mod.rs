@@ -8,6 +8,7 @@ mod batch;
 mod chunks;
 mod convert;
 mod document;
+mod entities;
 mod fault;
 mod ledger;
 mod lines;
@@ -25,6 +26,8 @@ mod tests;
 mod turtle;
 mod worker;
 
+pub use entities::EntityOptions;
+pub(crate) use entities::predicate_of_key;
 pub(crate) use lines::canonical_triple;
 pub use options::ReadOptions;
 pub use summary::{ReadSummary, Remark};

@@ -1,5 +1,6 @@
 //! How to read.
 
+use super::EntityOptions;
 use crate::http::HttpOptions;
 use crate::source::{Format, Source};
 use crate::{Error, Result};
@@ -13,6 +14,8 @@ pub struct ReadOptions {
     pub format: Option<Format>,
     /// The IRI that relative IRIs are resolved against. A download has its address by default.
     pub base: Option<String>,
+    /// How to read JSON, JSON Lines, CSV and TSV.
+    pub entities: EntityOptions,
     /// Makes errors of terms that fit the grammar, but not RFC 3987 or BCP 47.
     pub strict: bool,
     /// Passes over statements with errors, and counts them.
@@ -33,11 +36,14 @@ pub struct ReadOptions {
 impl ReadOptions {
     /// Fails on options that cannot work with these sources.
     pub fn validate(&self, sources: &[Source]) -> Result<()> {
-        if let Some(base) = &self.base
-            && let Err(error) = Iri::parse(base.as_str())
-        {
-            let message = format!("--base needs an absolute IRI, not {base}: {error}");
-            return Err(Error::Usage(message));
+        let iris = (self.base.iter().map(|iri| ("--base", iri)))
+            .chain(self.entities.vocab.iter().map(|iri| ("--vocab", iri)))
+            .chain(self.entities.prefixes.values().map(|iri| ("--prefix", iri)));
+        for (flag, iri) in iris {
+            if let Err(error) = Iri::parse(iri.as_str()) {
+                let message = format!("{flag} needs an absolute IRI, not {iri}: {error}");
+                return Err(Error::Usage(message));
+            }
         }
         if let Some(path) = &self.rejects
             && let Some(source) = sources.iter().find(|source| source.provider().holds(path))

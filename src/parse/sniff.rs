@@ -41,7 +41,11 @@ pub(super) fn confirm(name: &str, format: Format, head: &[u8]) -> Result<Format>
     {
         "is an HTML page, not RDF. A download may have saved an error or login page".to_owned()
     } else if head.starts_with(b"PK\x03\x04") || head.get(257..263) == Some(b"ustar\0") {
-        "is a zip or tar archive. Unpack it, and name the folder".to_owned()
+        match format {
+            Format::Csv | Format::Tsv => "is a workbook or an archive. Save the sheet as CSV",
+            _ => "is a zip or tar archive. Unpack it, and name the folder",
+        }
+        .to_owned()
     } else if starts(&["version https://git-lfs"]) {
         "is a Git LFS pointer, not the data. Fetch it with `git lfs pull`".to_owned()
     } else if is_xml && format != Format::RdfXml {

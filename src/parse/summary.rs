@@ -16,13 +16,18 @@ pub struct ReadSummary {
     pub rejected: u64,
     /// The terms that fit the grammar, but not RFC 3987 or BCP 47. They pass unchanged.
     pub doubtful: u64,
+    /// The entities with different ids, deleted ones included.
+    pub entities: u64,
+    /// How many of the statements came from entities.
+    #[serde(skip)]
+    pub(crate) from_entities: u64,
     /// The first few errors that were passed over.
     pub first_rejected: Vec<Remark>,
     /// The first few doubtful terms.
     pub first_doubtful: Vec<Remark>,
     /// The files in folders that were not read, because their names give no format.
     pub ignored_files: Vec<String>,
-    /// The prefixes that the input declares. Where files disagree, the first one counts.
+    /// The prefixes of the options, then those that the input declares. The first one counts.
     #[serde(skip)]
     pub prefixes: BTreeMap<String, String>,
 }

@@ -1,8 +1,9 @@
 //! Lines up the work of a run: the chunks of large streams, and small files whole.
 
 use super::ReadOptions;
-use super::chunks::{Chunk, Chunks};
+use super::chunks::{Chunk, Chunks, Opened};
 use super::document::Rules;
+use super::entities::{Backlog, Replay};
 use super::terms::Labels;
 use crate::source::{Body, Format, Source, Stream, has_extension, split_extensions};
 use crate::{Error, Resources, Result, Unit};
@@ -32,6 +33,8 @@ pub(super) struct Opening<'a> {
 pub(super) struct Tasks<'a> {
     streams: Box<dyn Iterator<Item = Result<Stream>> + Send + 'a>,
     current: Option<Chunks>,
+    backlog: Option<Backlog<'a>>,
+    replay: Option<Replay>,
     documents: u64,
     origins: usize,
     options: &'a ReadOptions,
@@ -57,8 +60,15 @@ impl<'a> Tasks<'a> {
         }
         resources.progress.begin("reading", Unit::Bytes, size);
         Ok(Self {
-            streams: Box::new(listings.into_iter().flat_map(|listing| listing.streams)),
+            streams: Box::new(
+                listings
+                    .into_iter()
+                    .flat_map(|listing| listing.streams)
+                    .fuse(),
+            ),
             current: None,
+            backlog: None,
+            replay: None,
             documents: 0,
             origins: 0,
             options,
@@ -67,23 +77,45 @@ impl<'a> Tasks<'a> {
     }
 
     fn advance(&mut self) -> Result<Option<Task<'a>>> {
-        let mut chunks = match self.current.take() {
-            Some(chunks) => chunks,
-            None => match self.streams.next().transpose()? {
-                None => return Ok(None),
-                Some(stream) => match self.plan(stream)? {
-                    Task::Whole(opening) if !is_small_file(&opening.stream) => {
-                        let chunks = Chunks::open(opening)?;
-                        self.origins += usize::from(chunks.document.is_origin);
-                        chunks
-                    }
-                    task => return Ok(Some(task)),
-                },
-            },
+        let mut chunks = loop {
+            if let Some(chunks) = self.current.take() {
+                break chunks;
+            }
+            let Some(stream) = self.streams.next().transpose()? else {
+                return self.next_entities();
+            };
+            let opening = match self.plan(stream)? {
+                Task::Whole(opening)
+                    if !is_small_file(&opening.stream) || opening.rules.format.holds_entities() =>
+                {
+                    opening
+                }
+                task => return Ok(Some(task)),
+            };
+            match Chunks::open(opening)? {
+                Opened::Chunks(chunks) => {
+                    self.origins += usize::from(chunks.document.is_origin);
+                    break chunks;
+                }
+                Opened::Entities(document, supply, offset) => {
+                    self.origins += usize::from(document.is_origin);
+                    let new = || Backlog::new(self.options, self.resources);
+                    (self.backlog.get_or_insert_with(new)).hold(document, supply, offset)?;
+                }
+            }
         };
         let chunk = chunks.next_chunk()?;
         self.current = (!chunk.is_last).then_some(chunks);
         Ok(Some(Task::Chunk(chunk)))
+    }
+
+    /// Entities come last, once all their ids are known.
+    fn next_entities(&mut self) -> Result<Option<Task<'a>>> {
+        if let Some(backlog) = self.backlog.take() {
+            self.replay = Some(backlog.replay()?);
+        }
+        let chunk = self.replay.as_mut().map(Replay::next_chunk);
+        Ok(chunk.transpose()?.flatten().map(Task::Chunk))
     }
 
     fn plan(&mut self, stream: Stream) -> Result<Task<'a>> {
@@ -132,6 +164,7 @@ impl<'a> Iterator for Tasks<'a> {
         let task = self.advance();
         if task.is_err() {
             self.streams = Box::new(iter::empty());
+            (self.backlog, self.replay) = (None, None);
         }
         task.transpose()
     }

@@ -1,11 +1,11 @@
 //! One thread's round: parse a chunk, enter it in the ledger, pass the turn on, deliver.
 
 use super::batch::{Batch, Graphs};
-use super::chunks::{Chunk, Chunks};
+use super::chunks::{Chunk, Chunks, Opened};
 use super::ledger::Ledger;
 use super::relay::Ticket;
 use super::tasks::Task;
-use super::{lines, turtle};
+use super::{entities, lines, turtle};
 use crate::Result;
 use crate::statement::{Block, BlockSink, Origin, Statement};
 use std::ops::Range;
@@ -60,7 +60,9 @@ impl<'a> Worker<'a> {
         match task {
             Task::Chunk(chunk) => self.process(&chunk, &mut turn)?,
             Task::Whole(opening) => {
-                let mut chunks = Chunks::open(opening)?;
+                let Opened::Chunks(mut chunks) = Chunks::open(opening)? else {
+                    unreachable!("entities are opened where the tasks are lined up");
+                };
                 turn.is_ending = false;
                 while !turn.is_ending && !turn.is_void {
                     let chunk = chunks.next_chunk()?;
@@ -79,7 +81,9 @@ impl<'a> Worker<'a> {
     }
 
     fn process(&mut self, chunk: &Chunk, turn: &mut Turn<'_, '_>) -> Result<()> {
-        let result = if chunk.document.rules.is_terse() {
+        let result = if let Some(records) = &chunk.records {
+            self.process_records(chunk, records, turn)
+        } else if chunk.document.rules.is_terse() {
             self.process_turtle(chunk, turn)
         } else {
             self.process_lines(chunk, turn)
@@ -108,6 +112,34 @@ impl<'a> Worker<'a> {
             text: &chunk.text,
             rebuilt: &batch.built,
             origin: origin.map(|file| Origin { file, offset }),
+            statements: &batch.statements,
+            graphs: &batch.graphs.names,
+        })
+    }
+
+    fn process_records(
+        &mut self,
+        chunk: &Chunk,
+        records: &entities::Records,
+        turn: &mut Turn<'_, '_>,
+    ) -> Result<()> {
+        let (rules, batch) = (&chunk.document.rules, &mut self.batch);
+        let end = entities::parse(&chunk.text, chunk.offset, records, rules, batch);
+        let Some(mut ledger) = turn.wait(chunk) else {
+            return Ok(());
+        };
+        ledger.enter(chunk, &chunk.text, end, batch)?;
+        let sequence = ledger.number_blocks(1);
+        turn.end(ledger);
+        self.sink.take_entities(sequence, &batch.roll)?;
+        if batch.statements.is_empty() {
+            return Ok(());
+        }
+        self.sink.take(&Block {
+            sequence,
+            text: &batch.built,
+            rebuilt: &[],
+            origin: None,
             statements: &batch.statements,
             graphs: &batch.graphs.names,
         })

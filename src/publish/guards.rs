@@ -38,9 +38,10 @@ pub(super) fn check_default_graph_early(
 ) -> Result<()> {
     let has_only_triples = |source: &Source| {
         let format = (options.read.format).or(split_extensions(&source.to_string()).0);
+        use Format::{Csv, JsonLines, NTriples, RdfXml, Tsv, Turtle};
         matches!(
             format,
-            Some(Format::NTriples | Format::Turtle | Format::RdfXml)
+            Some(NTriples | Turtle | RdfXml | JsonLines | Csv | Tsv)
         )
     };
     match options.graphs.route(&Graph::DEFAULT) {

@@ -42,6 +42,11 @@ impl BlockSink for PublicationSink<'_> {
         self.intakes.take(block)?;
         self.partitions.take(block)
     }
+
+    fn take_entities(&mut self, sequence: u64, roll: &[u8]) -> Result<()> {
+        self.intakes.take_entities(sequence, roll)?;
+        self.partitions.take_entities(sequence, roll)
+    }
 }
 
 /// The sinks after all input, and what reading it found.

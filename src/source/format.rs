@@ -4,7 +4,7 @@ use crate::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
 
-/// An RDF syntax.
+/// An RDF syntax, or a way to write entities.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Format {
@@ -20,6 +20,14 @@ pub enum Format {
     RdfXml,
     /// JSON-LD.
     JsonLd,
+    /// Entities in a JSON array. With an `@context`, the document is read as JSON-LD.
+    Json,
+    /// Entities as JSON, one on each line.
+    JsonLines,
+    /// Entities as the rows of a table, with commas or semicolons.
+    Csv,
+    /// Entities as the rows of a table, with tabs.
+    Tsv,
 }
 
 /// Each format's title, extensions and media types. The usual ones come first.
@@ -31,9 +39,17 @@ const FORMATS: &[(Format, &str, &[&str], &[&str])] = &[
     (Format::TriG, "TriG", &["trig"], &["application/trig", "application/x-trig"]),
     (Format::RdfXml, "RDF/XML", &["rdf", "rdfxml", "rdfs", "owl", "xml"], &["application/rdf+xml"]),
     (Format::JsonLd, "JSON-LD", &["jsonld"], &["application/ld+json"]),
+    (Format::Json, "JSON", &["json"], &["application/json"]),
+    (Format::JsonLines, "JSON Lines", &["jsonl", "ndjson", "jsonlines"], &["application/jsonl", "application/x-ndjson"]),
+    (Format::Csv, "CSV", &["csv"], &["text/csv"]),
+    (Format::Tsv, "TSV", &["tsv"], &["text/tab-separated-values"]),
 ];
 
 impl Format {
+    pub(crate) fn holds_entities(self) -> bool {
+        matches!(self, Self::Json | Self::JsonLines | Self::Csv | Self::Tsv)
+    }
+
     fn from_extension(extension: &str) -> Option<Self> {
         let found = FORMATS.iter().find(|row| is_among(extension, row.2));
         found.map(|row| row.0)
@@ -46,9 +62,10 @@ impl Format {
         found.map(|row| row.0)
     }
 
-    /// The usual media type of each format.
+    /// The usual media type of each RDF syntax.
     pub(crate) fn media_types() -> impl Iterator<Item = &'static str> {
-        FORMATS.iter().map(|row| row.3[0])
+        let rdf = FORMATS.iter().filter(|row| !row.0.holds_entities());
+        rdf.map(|row| row.3[0])
     }
 
     /// What `--format` takes, for messages.
@@ -67,7 +84,7 @@ impl FromStr for Format {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        Self::from_extension(&name.replace(['-', '/', '.'], ""))
+        Self::from_extension(&name.replace(['-', '/', '.', ' '], ""))
             .or_else(|| Self::from_media_type(name))
             .ok_or_else(|| {
                 let choices = Self::choices();

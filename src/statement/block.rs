@@ -10,6 +10,13 @@ use std::time::SystemTime;
 pub(crate) trait BlockSink: Send {
     /// Blocks come in any order, and only once their statements are certain.
     fn take(&mut self, block: &Block<'_>) -> Result<()>;
+
+    /// Takes the ids of some entities, which may have no statements. Each is a line with `+`, or
+    /// `-` if the entity is deleted, and the subject. No subject comes twice in a run.
+    /// Their statements follow, entity by entity, in one block with the same sequence number.
+    fn take_entities(&mut self, _sequence: u64, _roll: &[u8]) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Consecutive statements of one source.
@@ -60,7 +67,8 @@ pub(crate) struct Statement {
 }
 
 /// A range of bytes in a block.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub(crate) struct Span {
     pub start: u32,
     pub len: u32,

@@ -37,9 +37,7 @@ pub(super) fn open(format: Format, input: Input<'_>) -> Result<Feed> {
     Ok(Feed::Converted(match format {
         Format::RdfXml => Box::new(rdfxml::RdfXml::new(input)?),
         Format::JsonLd => Box::new(jsonld::JsonLd::new(input)?),
-        Format::NTriples | Format::NQuads | Format::Turtle | Format::TriG => {
-            return Ok(Feed::Text(input.supply));
-        }
+        _ => return Ok(Feed::Text(input.supply)),
     }))
 }
 

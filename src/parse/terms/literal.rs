@@ -117,7 +117,7 @@ pub(in crate::parse) fn may_be_string_type(datatype: &[u8]) -> bool {
 
 /// Writes a character of a string as canonical N-Triples has it.
 #[inline]
-pub(super) fn push_escaped(c: char, out: &mut Vec<u8>) {
+pub(in crate::parse) fn push_escaped(c: char, out: &mut Vec<u8>) {
     let letter = match c {
         '\x08' => b'b',
         '\t' => b't',
