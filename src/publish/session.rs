@@ -186,7 +186,8 @@ impl Session {
             }
             Err(setback) if setback.resumable => return Err(setback),
             Err(setback) => {
-                if let Err(error) = self.withdraw(delivery) {
+                let withdrawn = self.withdraw(delivery);
+                if let Err(error) = withdrawn.and_then(|()| delivery.snapshot.collect_garbage()) {
                     line.warnings
                         .push(format!("the next run must clean up: {error}"));
                 }
@@ -213,9 +214,11 @@ impl Session {
             &shipments,
             true,
             &self.resources,
-        ))
+        ))?;
+        snapshot.collect_garbage()
     }
 
+    /// The garbage is left for later: this run may have written segments that no record names yet.
     fn withdraw(&self, delivery: &Delivery<'_>) -> Result<()> {
         let snapshot = delivery.snapshot;
         if delivery.is_irrevocable() && delivery.intent.batch {
@@ -228,7 +231,6 @@ impl Session {
             snapshot.set_generations(&generations)?;
         }
         self.destination.withdraw(delivery)?;
-        snapshot.end()?;
-        snapshot.collect_garbage()
+        snapshot.end()
     }
 }

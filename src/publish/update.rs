@@ -91,11 +91,14 @@ impl Job<'_> {
             return allowed;
         }
 
-        let change = self.identify_change(&plans);
-        if session.resume(change, line)? || !plans.iter().any(|plan| plan.needs_commit(purpose)) {
-            return Ok(());
+        if !plans.iter().any(|plan| plan.needs_commit(purpose)) {
+            return session.abandon();
         }
         session.establish()?;
+        let change = self.identify_change(&plans);
+        if session.resume(change, line)? {
+            return Ok(());
+        }
         let shipments = prepare::shipments(self, session, &plans, diff)?;
         self.dataset.check_unchanged()?;
         session.ship(&shipments, purpose, options.batch, change, line)

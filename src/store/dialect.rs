@@ -65,6 +65,8 @@ pub(crate) struct Dialect {
     /// The most bytes in an upload that cannot be split.
     pub largest_request: u64,
     pub export: Export,
+    /// Whether a blank node has the same label in every reply.
+    pub(super) stable_labels: bool,
     /// The quickest pattern that binds `?g` to every named graph.
     pub(super) each_graph: &'static str,
     pub respell: Respell,
@@ -97,6 +99,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     update_size: (2000, 1 << 20),
     largest_request: 24 << 20,
     export: Export::Whole,
+    stable_labels: false,
     each_graph: "GRAPH ?g { ?s ?p ?o }",
     respell: spelling::by_value,
     repair: |_, _| None,
@@ -129,6 +132,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         update_size: (10_000, 4 << 20),
         largest_request: 64 << 20,
         each_graph: "GRAPH ?g {}",
+        stable_labels: true,
         system_graphs: &[],
         ..UNKNOWN
     },
@@ -157,6 +161,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         export: Export::Pages {
             lexical_form: r#"IF(bif:isdouble(?o), bif:sprintf("%.17g", ?o), STR(?o))"#,
         },
+        stable_labels: true,
         respell: spelling::as_virtuoso_merges,
         repair: spelling::repair_virtuoso,
         ..UNKNOWN

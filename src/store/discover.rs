@@ -179,9 +179,9 @@ impl StoreAddress {
 
     /// Layouts that know the end of the address come first, then the address itself.
     fn query_candidates(&self) -> Vec<Url> {
-        let dialects = KNOWN
-            .iter()
-            .filter(|d| self.dialect.is_none_or(|own| own.name == d.name));
+        let named = self.dialect.filter(|own| own.name != UNKNOWN.name);
+        let dialects =
+            (KNOWN.iter()).filter(|dialect| named.is_none_or(|own| own.name == dialect.name));
         let layouts = dialects.flat_map(|dialect| dialect.layouts);
         let mut fitting: Vec<_> = layouts
             .filter_map(|layout| {

@@ -32,17 +32,18 @@ impl Provider for StoreSource {
     fn list(&self) -> Result<Listing<'_>> {
         let open = || {
             let store = self.address.connect()?;
-            let graphs = match self.only.iter().cloned().collect::<Vec<_>>() {
+            let mut graphs = match Vec::from_iter(self.only.iter().cloned()) {
                 all if all.is_empty() => store.graphs()?,
                 chosen => chosen,
             };
-            let readable = |graph: &Graph| !graph.is_reserved() && !store.is_system_graph(graph);
-            let graphs = graphs.into_iter().filter(readable).collect();
-            Ok(store.export(self.to_string(), graphs, as_input))
+            graphs.retain(|graph| !graph.is_reserved() && !store.is_system_graph(graph));
+            Ok(store.export(self.to_string(), &graphs, as_input))
         };
-        Ok(Listing::new(std::iter::once_with(move || {
-            open().map_err(as_input)
-        })))
+        let streams = std::iter::once_with(open).flat_map(|streams| match streams {
+            Ok(streams) => streams.into_iter().map(Ok).collect(),
+            Err(error) => vec![Err(as_input(error))],
+        });
+        Ok(Listing::new(streams))
     }
 }
 
@@ -87,7 +88,7 @@ impl Store {
             "{{ SELECT DISTINCT ?g {{ {} }} }} {filter}",
             self.dialect.each_graph
         );
-        let expected = self.count(&all, u64::MAX)?;
+        let expected = self.count(&all, 0)?;
         let (mut graphs, mut seen) = (BTreeSet::new(), 0);
         while seen < expected {
             let offset = if seen > 0 {
@@ -95,7 +96,7 @@ impl Store {
             } else {
                 String::new()
             };
-            let rows = self.select(&format!("SELECT ?g {{ {all} }} {offset}"), u64::MAX)?;
+            let rows = self.select(&format!("SELECT ?g {{ {all} }} {offset}"), 0)?;
             if rows.is_empty() {
                 break;
             }
@@ -128,27 +129,36 @@ impl Store {
         (self.dialect.system_graphs.iter()).any(|prefix| iri.starts_with(prefix))
     }
 
-    /// These graphs as a source. One that is cut short is an [`Error::Input`].
-    pub fn source(&self, graphs: &[Graph]) -> Source {
-        let stream = self.export("the store's export".into(), graphs.to_vec(), |error| error);
-        Source::stream(stream)
+    /// These graphs as sources. One that is cut short is an [`Error::Input`].
+    pub fn sources(&self, graphs: &[Graph]) -> Vec<Source> {
+        let streams = self.export("the store's export".into(), graphs, |error| error);
+        streams.into_iter().map(Source::stream).collect()
     }
 
-    fn export(&self, name: String, graphs: Vec<Graph>, blame: fn(Error) -> Error) -> Stream {
-        let quads = Quads {
-            store: self.clone(),
-            graphs: graphs.into_iter(),
-            current: None,
-            text: io::Cursor::default(),
-            blame,
+    /// Where a label holds for one reply only, each graph is a document of its own.
+    fn export(&self, name: String, graphs: &[Graph], blame: fn(Error) -> Error) -> Vec<Stream> {
+        let together = if self.dialect.stable_labels {
+            usize::MAX
+        } else {
+            1
         };
-        let mut stream = Stream::new(name, quads);
-        stream.format = Some(Format::NQuads);
-        stream
+        let document = |graphs: &[Graph]| {
+            let quads = Quads {
+                store: self.clone(),
+                graphs: Vec::from(graphs).into_iter(),
+                current: None,
+                text: io::Cursor::default(),
+                blame,
+            };
+            let mut stream = Stream::new(name.clone(), quads);
+            stream.format = Some(Format::NQuads);
+            stream
+        };
+        graphs.chunks(together).map(document).collect()
     }
 }
 
-/// All graphs as one N-Quads document.
+/// Some graphs as one N-Quads document.
 struct Quads {
     store: Store,
     graphs: std::vec::IntoIter<Graph>,
@@ -228,7 +238,7 @@ impl GraphExport {
         let all = sparql::within(&graph, "?s ?p ?o");
         let expected = store
             .has_query()
-            .then(|| store.count(&all, u64::MAX))
+            .then(|| store.count(&all, 0))
             .transpose()?;
         let whole = |stream| Lines::Whole(Box::new(BufReader::with_capacity(64 << 10, stream)));
         let lines = match (expected, store.dialect.export) {

@@ -17,6 +17,7 @@ on_both_stores! {
     random_faults_leave_the_old_or_the_new_graph
     a_kill_at_every_write_leaves_the_old_or_the_new_graph
     an_upload_resumes_where_it_stopped
+    a_stale_upload_gives_way_to_a_diff_with_the_store
     two_publishers_leave_one_input
     a_dead_run_holds_its_lock_until_it_is_broken
     an_upload_that_is_acknowledged_and_lost_is_noticed
@@ -249,6 +250,18 @@ fn an_upload_resumes_where_it_stopped(mut place: Place<Store>) {
         assert!((2..=5).contains(&uploads()), "{} uploads", uploads());
         assert_eq!(place.holder.leftovers(), [""; 0]);
     }
+}
+
+fn a_stale_upload_gives_way_to_a_diff_with_the_store(mut place: Place<Store>) {
+    let proxy = behind_proxy(&mut place);
+    let arguments = place.arguments("in.trig", "--overwrite --diff-remote");
+    write_night(&place, 1);
+    place.scratch.run(&arguments).expect(0);
+    write_night(&place, 2);
+    assert!(kill_at(&place, &proxy, &arguments, true, nth(1, is_write)));
+    write_night(&place, 3);
+    place.scratch.run(&arguments).expect(0);
+    assert_is_night(&place, 3);
 }
 
 fn two_publishers_leave_one_input(mut place: Place<Store>) {

@@ -486,6 +486,23 @@ fn a_store_with_low_limits_takes_a_batch_and_is_read_in_pages() {
 }
 
 #[test]
+fn labels_of_an_unknown_store_hold_for_one_reply() {
+    let mut place = Place::store(Product::Oxigraph);
+    place.publish("<urn:g1> { [] <urn:p> 1 } <urn:g2> { [] <urn:p> 2 }", "");
+    let proxy = Proxy::start(&place.holder.origin);
+    place.reach_through(proxy.url());
+    proxy.set_rule(|seen| match seen.body.starts_with(b"query=CONSTRUCT") {
+        true => Action::status(200, "_:b0 <urn:p> \"x\" .\n"),
+        false => Action::Pass,
+    });
+    let copy = format!(
+        "publish --store-kind unknown --to - store:{}",
+        place.destination
+    );
+    assert_eq!(triples(&place.scratch.run(&copy).expect(0).stdout).len(), 2);
+}
+
+#[test]
 fn what_a_store_lacks_is_found_out() {
     let mut place = Place::store(Product::Oxigraph);
     let proxy = Proxy::start(&place.holder.origin);

@@ -32,7 +32,10 @@ impl GraphStore {
                 .map(|entry| entry.marker())
                 .collect();
         }
-        let counts = self.store.sizes(&names, u64::MAX)?;
+        let expected = graphs
+            .iter()
+            .filter_map(|(_, generation)| (*generation)?.evidence.count);
+        let counts = self.store.sizes(&names, expected.sum())?;
         let mut findings = Vec::new();
         let mut audited = Vec::new();
         for (index, (stamp, count)) in markers.into_iter().zip(counts).enumerate() {
@@ -214,7 +217,10 @@ impl Run<'_> {
         }
         let (target, delivery) = (self.target, self.delivery);
         let graphs = self.graphs(indexes);
-        let counts = self.store.sizes(&graphs, u64::MAX)?;
+        let expected = indexes
+            .iter()
+            .map(|index| self.shipment(*index).next.statements.total());
+        let counts = self.store.sizes(&graphs, expected.sum())?;
         let is_small = |count: &u64| *count <= target.options.audit_limit;
         let small = graphs
             .iter()

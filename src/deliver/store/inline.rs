@@ -50,7 +50,8 @@ pub(super) fn try_commit(run: &Run<'_>, pending: &[usize]) -> Result<bool, Setba
     }
 }
 
-/// Whether the statements that go can all be named, and some stay.
+/// Whether the statements that go can all be named, and some stay. A repeat that overlaps the first
+/// try also passes the guard, and would make each blank node twice.
 fn is_fit(shipment: &Shipment) -> bool {
     let nothing_to_clear = shipment.clear == Clear::Nothing || shipment.before.count == Some(0);
     let one_marker = shipment
@@ -58,10 +59,12 @@ fn is_fit(shipment: &Shipment) -> bool {
         .stamp
         .bytes()
         .all(|byte| byte.is_ascii_hexdigit());
-    nothing_to_clear && one_marker && shipment.next.statements.total() > 0
+    nothing_to_clear
+        && one_marker
+        && shipment.insertions().blank() == 0
+        && shipment.next.statements.total() > 0
 }
 
-/// The guard has exactly one solution, so each blank node is made once.
 fn push_operation(
     update: &mut Vec<u8>,
     run: &Run<'_>,

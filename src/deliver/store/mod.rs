@@ -133,8 +133,8 @@ impl Destination for GraphStore {
     }
 
     fn read(&self, graphs: &[Graph], intake: &Intake, resources: &Resources) -> Result<Dataset> {
-        let source = self.store.source(graphs);
-        Ok(Dataset::read(&[source], &ReadOptions::default(), intake, resources)?.0)
+        let sources = self.store.sources(graphs);
+        Ok(Dataset::read(&sources, &ReadOptions::default(), intake, resources)?.0)
     }
 
     fn deliver(&self, delivery: &Delivery<'_>) -> Result<(), Setback> {

@@ -128,7 +128,7 @@ impl PlainGraphStore {
         let replaces = shipment.clear == Clear::Everything;
         if body.is_empty() {
             return if replaces {
-                self.delete(&shipment.graph)
+                self.delete(shipment)
             } else {
                 Ok(())
             };
@@ -147,16 +147,18 @@ impl PlainGraphStore {
         let (shipment, journal) = (run.shipment(index), run.delivery.snapshot);
         let cleared = format!("{}-cleared", run.name_of(index));
         if shipment.clear == Clear::Everything && journal.recall::<bool>(&cleared)?.is_none() {
-            self.delete(&shipment.graph)?;
+            self.delete(shipment)?;
             journal.record_durably(&cleared, &true)?;
         }
         Uploader::new(run).upload(&[&Flow::of(run, index, Action::Insert)])
     }
 
-    fn delete(&self, graph: &Graph) -> Result<(), Setback> {
+    fn delete(&self, shipment: &Shipment) -> Result<(), Setback> {
         let store = &self.0.store;
-        let request = store.graph_request(Method::DELETE, graph)?.repeatable();
-        match store.write(&request.timeout(store.patience(u64::MAX))) {
+        let request = store
+            .graph_request(Method::DELETE, &shipment.graph)?
+            .repeatable();
+        match store.write(&request.timeout(store.patience(shipment.before.count.unwrap_or(0)))) {
             Err(error) if error.status() == Some(404) => Ok(()),
             deleted => Ok(deleted?),
         }

@@ -1,7 +1,7 @@
 //! One delivery's presence in a store: its lease, its seals and its staging graphs.
 
 use super::GraphStore;
-use super::ledger::{Ledger, WINDOW};
+use super::ledger::{Entry, Ledger, WINDOW};
 use crate::deliver::{Delivery, Setback};
 use crate::snapshot::Shipment;
 use crate::statement::Graph;
@@ -10,14 +10,14 @@ use crate::{Error, Result};
 use jiff::{SignedDuration, Timestamp};
 use parking_lot::Mutex;
 use sha2::{Digest, Sha256};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 const STAGE_PREFIX: &str = "urn:rdfship:stage:";
 /// How long after its lease an unfinished run's staging graphs are kept for it to resume.
 const RESUME_WITHIN: SignedDuration = SignedDuration::from_hours(7 * 24);
 /// Two runs that seal at the same moment both step back, and one soon gets through.
-const SEAL_TRIES: u32 = 6;
+const SEAL_TRIES: u32 = 5;
 const DROPS_PER_REQUEST: usize = 16;
 
 pub(super) struct Run<'a> {
@@ -134,49 +134,7 @@ impl<'a> Run<'a> {
         let Some(ledger) = &self.ledger else {
             return Ok(());
         };
-        let graphs = self.graphs(indexes);
-        let mut tries = 0;
-        let entries = loop {
-            self.renew_lease(0)?;
-            (graphs.chunks(WINDOW)).try_for_each(|graphs| ledger.seal(self.token, graphs))?;
-            let entries = ledger.entries(&graphs)?;
-            let rivals = graphs.iter().zip(&entries).flat_map(|(graph, entry)| {
-                (entry.seals.iter().filter(|seal| *seal != self.token))
-                    .map(move |seal| (graph, seal))
-            });
-            let rivals: Vec<_> = rivals.collect();
-            if rivals.is_empty() {
-                break entries;
-            }
-            tries += 1;
-            let leases = ledger.leases()?;
-            let alive = |token: &String| {
-                leases
-                    .get(token)
-                    .filter(|until| **until > Timestamp::now() && !self.target.options.break_lock)
-            };
-            match rivals
-                .iter()
-                .find_map(|(graph, token)| Some((graph, alive(token)?)))
-            {
-                Some((graph, until)) if tries >= SEAL_TRIES => return Err(locked(graph, *until)),
-                Some(_) => {
-                    ledger.unseal(self.token)?;
-                    std::thread::sleep(Duration::from_millis(fastrand::u64(20..100 << tries)));
-                }
-                None => {
-                    for token in rivals
-                        .iter()
-                        .map(|(_, token)| token)
-                        .collect::<BTreeSet<_>>()
-                    {
-                        tracing::warn!("taking over from run {token}, which left a graph sealed");
-                        self.sweep(token, leases.contains_key(*token))?;
-                    }
-                }
-            }
-        };
-
+        let entries = self.take_lock(ledger, &self.graphs(indexes))?;
         let own_markers = [self.token.to_owned(), self.dirty_marker()];
         for (index, entry) in indexes.iter().zip(entries) {
             let Shipment { graph, before, .. } = self.shipment(*index);
@@ -188,6 +146,43 @@ impl<'a> Run<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Returns the graphs' records once each has this run's seal and no other.
+    fn take_lock(&self, ledger: &Ledger<'_>, graphs: &[&Graph]) -> Result<Vec<Entry>, Setback> {
+        let (mut sealed, mut tries) = (false, 0);
+        loop {
+            // Looking first spares the holder a second seal, which would make its commit do nothing.
+            let entries = ledger.entries(graphs)?;
+            let seals = (graphs.iter().zip(&entries))
+                .flat_map(|(graph, entry)| entry.seals.iter().map(move |seal| (seal, *graph)));
+            let rivals: BTreeMap<_, _> = seals.filter(|(seal, _)| *seal != self.token).collect();
+            if rivals.is_empty() && sealed {
+                return Ok(entries);
+            }
+            sealed = rivals.is_empty();
+            if sealed {
+                self.renew_lease(0)?;
+                (graphs.chunks(WINDOW)).try_for_each(|graphs| ledger.seal(self.token, graphs))?;
+                continue;
+            }
+
+            tries += 1;
+            let leases = ledger.leases()?;
+            for (rival, graph) in rivals {
+                let lease = leases.get(rival).copied();
+                let breakable = |until| until < Timestamp::now() || self.target.options.break_lock;
+                if tries > SEAL_TRIES {
+                    return Err(locked(graph, lease.unwrap_or_else(Timestamp::now)));
+                } else if lease.is_none_or(breakable) {
+                    tracing::warn!("taking over from run {rival}, which left {graph} sealed");
+                    self.sweep(rival, lease.is_some())?;
+                } else {
+                    ledger.unseal(self.token)?;
+                    std::thread::sleep(Duration::from_millis(fastrand::u64(20..100 << tries)));
+                }
+            }
+        }
     }
 
     pub fn drop_staging(&self, graphs: &[Graph]) -> Result<(), WriteError> {
