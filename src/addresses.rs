@@ -7,7 +7,7 @@ use crate::deliver::triplydb::TriplyDbOptions;
 use crate::http::{Credentials, HttpOptions};
 use crate::source::{Compression, Source};
 use crate::statement::Graph;
-use crate::store::{StoreAddress, StoreSource};
+use crate::store::{Construct, StoreAddress, StoreSource};
 use crate::{Error, Result, triplydb};
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -50,6 +50,28 @@ impl Addresses {
             }
             None => Source::parse_with(text, &self.http),
         }
+    }
+
+    /// The result of a query on a store or a dataset; nothing if `text` names neither.
+    /// `url_is_store` says that a bare address is a store's, not a download.
+    pub(crate) fn query(
+        &self,
+        text: &str,
+        query: &str,
+        url_is_store: bool,
+    ) -> Result<Option<Source>> {
+        if let Some(address) = triplydb::Address::parse(text, &self.config, &self.http)? {
+            return Ok(address
+                .assets
+                .is_none()
+                .then(|| address.query_source(query)));
+        }
+        let address = match self.store_address(text)? {
+            None if url_is_store && text.contains("://") => Some(self.store_at(text)?),
+            other => other,
+        };
+        let query = query.to_owned();
+        Ok(address.map(|address| Source::custom(Arc::new(Construct { address, query }))))
     }
 
     /// A destination. With `{graph}` or `{field:NAME}` in it, one for each graph or value.

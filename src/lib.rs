@@ -33,6 +33,7 @@ mod source;
 mod statement;
 mod store;
 pub mod triplydb;
+pub mod workflow;
 
 pub use addresses::Addresses;
 pub use audit::Differences;

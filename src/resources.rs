@@ -61,6 +61,10 @@ impl Resources {
         self.bytes(share) / self.threads
     }
 
+    pub(crate) fn scratch_folder(&self) -> PathBuf {
+        (self.temp_dir.clone()).unwrap_or_else(|| self.state.join("tmp"))
+    }
+
     /// One worker for each thread.
     pub(crate) fn workers<W>(&self, make: impl FnMut() -> W) -> Vec<W> {
         let workers = std::iter::repeat_with(make);

@@ -15,9 +15,8 @@ pub(crate) struct ScratchFile {
 
 impl ScratchFile {
     pub fn new(resources: &Resources) -> Self {
-        let inside_state = || resources.state.join("tmp");
         Self {
-            folder: resources.temp_dir.clone().unwrap_or_else(inside_state),
+            folder: resources.scratch_folder(),
             file: None,
             len: 0,
         }

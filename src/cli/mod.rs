@@ -9,6 +9,7 @@ mod migrate;
 mod outcome;
 mod publish;
 mod summary;
+mod workflow;
 
 use clap::{CommandFactory, Parser};
 use console::Console;
@@ -62,6 +63,10 @@ enum Command {
     Migrate(migrate::Migrate),
     /// List, download and upload the assets of a TriplyDB dataset
     Asset(asset::Asset),
+    /// Run a workflow
+    Run(workflow::Run),
+    /// Serve a workflow's endpoints
+    Serve(workflow::Serve),
     /// Write a completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -79,6 +84,8 @@ impl Command {
             Self::Forget(command) => command.run(context),
             Self::Migrate(command) => command.run(context),
             Self::Asset(command) => command.run(context),
+            Self::Run(command) => command.run(context),
+            Self::Serve(command) => command.run(context),
             Self::Completions { shell } => {
                 context.claim_standard_output()?;
                 let mut script = Vec::new();

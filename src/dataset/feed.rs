@@ -3,19 +3,15 @@
 use super::intake::IntakeSink;
 use super::{Dataset, Fetch, Intake, Pick};
 use crate::sort::Sorted;
-use crate::statement::{Block, BlockSink, Graph, Span, Statement, triple};
+use crate::statement::{BlockBuilder, BlockSink, Graph};
 use crate::{Resources, Result};
-
-const BLOCK_BYTES: usize = 512 << 10;
 
 pub(crate) struct Feed<'a> {
     intake: &'a Intake,
     resources: &'a Resources,
     sink: IntakeSink,
     sequence: u64,
-    text: Vec<u8>,
-    statements: Vec<Statement>,
-    graphs: Vec<String>,
+    builder: BlockBuilder,
 }
 
 impl<'a> Feed<'a> {
@@ -25,31 +21,13 @@ impl<'a> Feed<'a> {
             resources,
             sink: intake.sink(resources),
             sequence: 0,
-            text: Vec::new(),
-            statements: Vec::new(),
-            graphs: Vec::new(),
+            builder: BlockBuilder::default(),
         }
     }
 
     pub fn push(&mut self, graph: &Graph, triple: &[u8]) -> Result<()> {
-        if self.graphs.last().is_none_or(|last| last != graph.term()) {
-            self.graphs.push(graph.term().to_owned());
-        }
-        let span = Span {
-            start: self.text.len() as u32,
-            len: triple.len() as u32,
-        };
-        self.statements.push(Statement {
-            triple: span,
-            written: span,
-            object: triple::object_start(triple) as u32,
-            graph: self.graphs.len() as u32 - 1,
-            rebuilt: false,
-            blank: triple::blank_nodes(triple).next().is_some(),
-        });
-        self.text.extend_from_slice(triple);
-        self.text.push(b'\n');
-        if self.text.len() >= BLOCK_BYTES {
+        self.builder.push(graph.term(), triple);
+        if self.builder.is_full() {
             self.end_block()?;
         }
         Ok(())
@@ -75,18 +53,9 @@ impl<'a> Feed<'a> {
     }
 
     fn end_block(&mut self) -> Result<()> {
-        self.sink.take(&Block {
-            sequence: self.sequence,
-            text: &self.text,
-            rebuilt: &[],
-            origin: None,
-            statements: &self.statements,
-            graphs: &self.graphs,
-        })?;
+        self.sink.take(&self.builder.block(self.sequence))?;
         self.sequence += 1;
-        self.text.clear();
-        self.statements.clear();
-        self.graphs.clear();
+        self.builder.clear();
         Ok(())
     }
 }

@@ -69,7 +69,7 @@ impl ReadFlags {
             shared_blank_nodes: self.shared_blank_nodes,
             remote_contexts: self.remote_contexts,
             http: addresses.http.clone(),
-            chunk_size: None,
+            ..ReadOptions::default()
         };
         options.validate(&[])?;
         Ok(options)

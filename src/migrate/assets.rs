@@ -2,7 +2,8 @@
 
 use super::dataset::Pair;
 use super::{Outcome, Part};
-use crate::triplydb::{Asset, AssetVersion, Content, Dataset, Ticket, as_input};
+use crate::source::as_input;
+use crate::triplydb::{Asset, AssetVersion, Content, Dataset, Ticket};
 use crate::{Error, Result, Unit, parallel};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;

@@ -2,7 +2,8 @@
 
 use super::run::Run;
 use super::{Outcome, Part, assets, graphs};
-use crate::triplydb::{AccessLevel, Dataset, DatasetInfo, DatasetUpdate, Service, as_input};
+use crate::source::as_input;
+use crate::triplydb::{AccessLevel, Dataset, DatasetInfo, DatasetUpdate, Service};
 use crate::{Error, Result};
 use serde_json::{Value, json};
 

@@ -3,8 +3,9 @@
 use super::dataset::Pair;
 use super::{Outcome, Part};
 use crate::deliver::encode::Piece;
+use crate::source::as_input;
 use crate::triplydb::{
-    Dataset, GraphInfo, Job, JobOptions, JobStatus, Load, ShardWriter, Stamp, as_input, digest,
+    Dataset, GraphInfo, Job, JobOptions, JobStatus, Load, ShardWriter, Stamp, digest,
 };
 use crate::{Error, Result, Unit, parallel};
 use serde::{Deserialize, Serialize};

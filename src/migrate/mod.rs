@@ -10,7 +10,8 @@ mod selection;
 
 pub use report::{Item, MigrateReport, Outcome, Part};
 
-use crate::triplydb::{Address, Journal, as_input};
+use crate::source::as_input;
+use crate::triplydb::{Address, Journal};
 use crate::{Error, Resources, Result};
 use run::Run;
 use selection::Selection;

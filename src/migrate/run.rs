@@ -2,7 +2,8 @@
 
 use super::selection::Selection;
 use super::{Item, MigrateOptions, MigrateReport, Outcome, Part};
-use crate::triplydb::{Account, AccountInfo, Journal, as_input, digest};
+use crate::source::as_input;
+use crate::triplydb::{Account, AccountInfo, Journal, digest};
 use crate::{Error, Resources, Result};
 use parking_lot::Mutex;
 use serde::Serialize;

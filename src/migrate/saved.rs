@@ -2,7 +2,8 @@
 
 use super::run::Run;
 use super::{Outcome, Part};
-use crate::triplydb::{AccessLevel, Account, AccountInfo, Query, QuerySettings, Story, as_input};
+use crate::source::as_input;
+use crate::triplydb::{AccessLevel, Account, AccountInfo, Query, QuerySettings, Story};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
 use serde_json::json;

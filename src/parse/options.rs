@@ -28,6 +28,9 @@ pub struct ReadOptions {
     pub remote_contexts: bool,
     /// How to reach the servers of those contexts.
     pub http: HttpOptions,
+    /// The number of the first document, so that several reads keep their blank nodes apart.
+    #[doc(hidden)]
+    pub first_document: u64,
     /// The bytes in a chunk, so that tests can put boundaries everywhere.
     #[doc(hidden)]
     pub chunk_size: Option<usize>,

@@ -43,6 +43,23 @@ pub struct Remark {
 }
 
 impl ReadSummary {
+    /// Adds what a later read found.
+    pub(crate) fn add(&mut self, later: &Self) {
+        self.read += later.read;
+        self.rejected += later.rejected;
+        self.doubtful += later.doubtful;
+        for (first, more) in [
+            (&mut self.first_rejected, &later.first_rejected),
+            (&mut self.first_doubtful, &later.first_doubtful),
+        ] {
+            first.extend(more.iter().take(EXAMPLES - first.len()).cloned());
+        }
+        self.ignored_files.extend_from_slice(&later.ignored_files);
+        for (name, iri) in &later.prefixes {
+            self.prefixes.entry(name.clone()).or_insert(iri.clone());
+        }
+    }
+
     /// What the user should know. A warning lists its examples on further, indented lines.
     pub fn warnings(&self) -> Vec<String> {
         let describe = |remarks: &[Remark]| -> Vec<String> {

@@ -69,7 +69,7 @@ impl<'a> Tasks<'a> {
             current: None,
             backlog: None,
             replay: None,
-            documents: 0,
+            documents: options.first_document,
             origins: 0,
             options,
             resources,

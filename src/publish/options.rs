@@ -107,7 +107,7 @@ pub struct PublishOptions {
 const SKOLEM_BASE: &str = "https://rdfship.invalid";
 
 impl PublishOptions {
-    pub(super) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         self.graphs.check()?;
         let wrong = |message: &str| Err(Error::Usage(message.into()));
         if self.prune && !self.mode.replaces() {

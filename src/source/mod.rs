@@ -1,14 +1,16 @@
 //! Where input comes from. A source lists streams of bytes, and knows nothing of their grammar.
 
+mod counted;
 mod files;
 mod format;
 mod provider;
 mod reader;
 mod web;
 
+pub(crate) use counted::Counted;
 pub use format::{Compression, Format};
 pub(crate) use format::{has_extension, split_extensions};
-pub(crate) use provider::{Body, Listing, Provider, Stream, read_error};
+pub(crate) use provider::{Body, Listing, Provider, Stream, as_input, read_error};
 pub(crate) use web::download;
 
 use crate::{Error, Result, http};

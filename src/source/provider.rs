@@ -82,3 +82,11 @@ pub(crate) fn read_error(name: impl Display, error: &io::Error) -> Error {
         None => Error::Input(format!("cannot read {name}: {error}")),
     }
 }
+
+/// A client blames a destination for what its server does, but this server is a source.
+pub(crate) fn as_input(error: Error) -> Error {
+    match error {
+        Error::Destination(message) => Error::Input(message),
+        other => other,
+    }
+}

@@ -4,8 +4,10 @@
 //! single spaces and without graph, dot or line end. Equal statements have equal bytes.
 
 mod block;
+mod builder;
 mod graph;
 pub(crate) mod triple;
 
 pub(crate) use block::{Block, BlockSink, InputFile, Origin, Span, Statement};
+pub(crate) use builder::BlockBuilder;
 pub use graph::Graph;

@@ -5,7 +5,7 @@ use super::dialect::Export;
 use super::pages::Pages;
 use super::{Store, StoreAddress, sparql};
 use crate::http::{self, Method, StatusCode};
-use crate::source::{Format, Listing, Provider, Source, Stream};
+use crate::source::{Format, Listing, Provider, Source, Stream, as_input};
 use crate::statement::{Graph, triple};
 use crate::{Error, Result};
 use std::collections::BTreeSet;
@@ -44,14 +44,6 @@ impl Provider for StoreSource {
             Err(error) => vec![Err(as_input(error))],
         });
         Ok(Listing::new(streams))
-    }
-}
-
-/// A store that fails as a source is unreadable input.
-fn as_input(error: Error) -> Error {
-    match error {
-        Error::Destination(message) => Error::Input(message),
-        other => other,
     }
 }
 

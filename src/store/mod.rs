@@ -1,6 +1,7 @@
 //! A client for SPARQL graph stores: their endpoints, their quirks, and reading from them.
 
 mod client;
+mod construct;
 mod dialect;
 mod discover;
 mod export;
@@ -9,5 +10,6 @@ pub(crate) mod sparql;
 pub(crate) mod spelling;
 
 pub(crate) use client::{Store, WriteError};
+pub(crate) use construct::Construct;
 pub use discover::StoreAddress;
 pub(crate) use export::StoreSource;

@@ -3,6 +3,7 @@
 use super::{Instance, InstanceInfo};
 use crate::http::{self, Failure, HttpOptions, Method, Reply, Request, StatusCode, shown};
 use crate::{Error, Result};
+use reqwest::header::HeaderMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::HashSet;
@@ -140,7 +141,7 @@ impl Client {
         while visited.insert(url.clone()) {
             let reply = self.http().send(&get(url.clone()))?;
             items.append(&mut self.decode(&reply)?);
-            match next_page(&reply) {
+            match next_page(&reply.headers) {
                 Some(link) => url = self.own_link(&url, link)?,
                 None => return Ok(items),
             }
@@ -234,8 +235,8 @@ pub(super) fn is_absent(failure: &Failure) -> bool {
     )
 }
 
-fn next_page(reply: &Reply) -> Option<&str> {
-    (reply.headers.get_all("link").iter())
+pub(super) fn next_page(headers: &HeaderMap) -> Option<&str> {
+    (headers.get_all("link").iter())
         .filter_map(|value| value.to_str().ok())
         .flat_map(|value| value.split('<'))
         .filter_map(|link| link.split_once('>'))

@@ -1,9 +1,10 @@
 //! The graphs of a dataset: listing, downloading and changing them.
 
 use super::Dataset;
-use super::client::{get, json};
+use super::client::{get, json, next_page};
 use crate::Result;
 use crate::http::{Method, Request};
+use crate::source::Counted;
 use flate2::bufread::MultiGzDecoder;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -61,12 +62,34 @@ impl Dataset {
         } else {
             Box::new(MultiGzDecoder::new(stream))
         };
-        Ok(Counted {
-            text,
-            expected: graph.number_of_statements,
-            statements: 0,
-            at_line_start: true,
-        })
+        // Servers have been known to hand out dumps that are cut short but well-formed.
+        let expected = graph.number_of_statements;
+        Ok(Counted::new(text, move |count| {
+            if count == expected {
+                return Ok(());
+            }
+            Err(io::Error::other(format!(
+                "the download holds {count} statements, but the graph has {expected}. \
+                 It was cut short or has just changed; run again"
+            )))
+        }))
+    }
+
+    /// The result of a CONSTRUCT or DESCRIBE query as N-Triples, as it arrives.
+    pub fn construct(&self, query: &str) -> Result<impl Read + Send + use<>> {
+        let request = Request::new(Method::POST, self.url(&["sparql"])?)
+            .header("accept", "application/n-triples")
+            .body(
+                "application/sparql-query",
+                format!("#! cache: false\n{query}"),
+            );
+        let result = self.client().http().open(&request.repeatable())?;
+        if next_page(&result.headers).is_some() {
+            return Err(crate::Error::Destination(format!(
+                "{self} gives only a first page of the query's result. Read the graph and filter it here"
+            )));
+        }
+        Ok(result)
     }
 
     /// Runs a SPARQL Update, once. The instance must have that switched on.
@@ -79,36 +102,5 @@ impl Dataset {
     pub(crate) fn update_request(&self, update: Vec<u8>) -> Result<Request> {
         let request = Request::new(Method::POST, self.url(&["sparql"])?);
         Ok(request.body("application/sparql-update", update))
-    }
-}
-
-/// Servers have been known to hand out dumps that are cut short but well-formed.
-struct Counted {
-    text: Box<dyn Read + Send>,
-    expected: u64,
-    statements: u64,
-    at_line_start: bool,
-}
-
-impl Read for Counted {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.text.read(buffer)?;
-        let text = &buffer[..count];
-        let starts = (self.at_line_start.then_some(0).into_iter())
-            .chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1));
-        let statements = starts.filter(|&start| matches!(text.get(start), Some(b'<' | b'_')));
-        self.statements += statements.count() as u64;
-        match text.last() {
-            Some(&last) => self.at_line_start = last == b'\n',
-            None if !buffer.is_empty() && self.statements != self.expected => {
-                return Err(io::Error::other(format!(
-                    "the download holds {} statements, but the graph has {}. \
-                     It was cut short or has just changed; run again",
-                    self.statements, self.expected
-                )));
-            }
-            None => {}
-        }
-        Ok(count)
     }
 }

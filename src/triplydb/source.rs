@@ -1,8 +1,8 @@
 //! The graphs and assets of a dataset as input.
 
 use super::{Address, Asset, AssetPath, AssetVersion, Dataset};
-use crate::source::{Format, Listing, Provider, Stream};
-use crate::{Error, Result, Source};
+use crate::source::{Format, Listing, Provider, Stream, as_input};
+use crate::{Result, Source};
 use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
@@ -17,6 +17,16 @@ impl Address {
             None => Part::Graphs(graphs.iter().map(|&iri| iri.to_owned()).collect()),
         };
         Remote::source(self.to_string(), move || address.open_dataset(), part)
+    }
+
+    /// The result of a CONSTRUCT or DESCRIBE query on the dataset.
+    pub fn query_source(&self, query: &str) -> Source {
+        let address = self.clone();
+        Remote::source(
+            format!("a query on {self}"),
+            move || address.open_dataset(),
+            Part::Query(query.into()),
+        )
     }
 }
 
@@ -59,6 +69,7 @@ type Choose = dyn Fn(&Asset) -> Option<&AssetVersion> + Send + Sync;
 enum Part {
     Graphs(BTreeSet<String>),
     Assets(AssetPath),
+    Query(String),
     Chosen(Box<Choose>),
 }
 
@@ -78,6 +89,10 @@ impl Provider for Remote {
                     matches!(&found[..], [(only, _)] if path.0.starts_with(&only.asset_name));
                 Ok(assets(dataset, found, !by_name))
             }
+            Part::Query(query) => Ok(Listing::new(std::iter::once(Ok(Stream {
+                format: Some(Format::NTriples),
+                ..Stream::new(&self.name, dataset.construct(query)?)
+            })))),
             Part::Chosen(choose) => {
                 let chosen = |asset: &Asset| Some((asset.clone(), choose(asset)?.clone()));
                 let found = dataset.assets()?.iter().filter_map(chosen).collect();
@@ -128,14 +143,6 @@ fn assets(dataset: Dataset, found: Vec<(Asset, AssetVersion)>, optional: bool) -
     Listing {
         size: Some(size),
         ..Listing::new(streams)
-    }
-}
-
-/// The client blames a destination for what a server does, but this server is a source.
-pub(crate) fn as_input(error: Error) -> Error {
-    match error {
-        Error::Destination(message) => Error::Input(message),
-        other => other,
     }
 }
 

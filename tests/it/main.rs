@@ -17,3 +17,4 @@ mod input;
 mod state;
 mod stores;
 mod triplydb;
+mod workflow;

@@ -1,0 +1,113 @@
+//! Turns a plugin and its parameters into work.
+
+use super::Parameters;
+use super::plugins::{Kind, MakeTransform};
+use super::sieve::{Filter, Sieve};
+use crate::flags::{PublishFlags, ReadFlags, RoutingFlags, StoreFlags};
+use crate::{Addresses, Error, PublishOptions, ReadOptions, Result, Source, Target};
+use std::sync::Arc;
+
+#[derive(clap::Args)]
+struct SourceFlags {
+    #[arg(long, required = true)]
+    from: Vec<String>,
+    #[command(flatten)]
+    read: ReadFlags,
+    #[command(flatten)]
+    routing: RoutingFlags,
+    #[command(flatten)]
+    store: StoreFlags,
+}
+
+pub(super) enum Work {
+    Read(Vec<Source>, ReadOptions, Sieve),
+    Sift(Sieve),
+    Transform(Arc<MakeTransform>, Parameters),
+    Publish(Vec<Target>, PublishOptions),
+}
+
+impl Kind {
+    /// Checks what needs neither a remote nor a secret, which a run of another path may lack.
+    pub fn check(&self, parameters: &Parameters) -> Result<()> {
+        match self {
+            Self::Source => {
+                parameters.flags::<SourceFlags>(true)?;
+                parameters.query().map_or(Ok(()), check_query)
+            }
+            Self::Publish => parameters.flags::<PublishFlags>(false).map(drop),
+            Self::Filter | Self::MapGraph if parameters.names().next().is_none() => Err(
+                Error::Usage("it has no parameters, so it would pass everything on".into()),
+            ),
+            Self::Filter | Self::MapGraph => self
+                .work(parameters, false, &Addresses::default())
+                .map(drop),
+            Self::OwnSource(names, _) => parameters.check(names.clone(), true),
+            Self::OwnTransform(names, _) => parameters.check(names.clone(), false),
+        }
+    }
+
+    /// `is_asked` says that the query is an endpoint's. Only a server is given that one.
+    pub fn work(
+        &self,
+        parameters: &Parameters,
+        is_asked: bool,
+        addresses: &Addresses,
+    ) -> Result<Work> {
+        let mut sieve = Sieve::default();
+        Ok(match self {
+            Self::Source => {
+                let flags: SourceFlags = parameters.flags(true)?;
+                let addresses = flags.store.addresses(addresses);
+                sieve.rules = flags.routing.rules();
+                let source = |from: &String| {
+                    let query = parameters
+                        .query()
+                        .map(|query| addresses.query(from, query, !is_asked));
+                    match query.transpose()? {
+                        Some(Some(answer)) => Ok(answer),
+                        Some(None) if !is_asked => Err(Error::Usage(
+                            "a query needs a graph store or a TriplyDB dataset".into(),
+                        )),
+                        _ => addresses.source(from, &sieve.rules.only),
+                    }
+                };
+                let sources: Vec<_> = flags.from.iter().map(source).collect::<Result<_>>()?;
+                let options = flags.read.options(&addresses)?;
+                options.validate(&sources)?;
+                Work::Read(sources, options, sieve)
+            }
+            Self::Filter => {
+                sieve.filter = parameters.flags::<Filter>(false)?;
+                Work::Sift(sieve)
+            }
+            Self::MapGraph => {
+                sieve.rules = parameters.flags::<RoutingFlags>(false)?.rules();
+                sieve.rules.check()?;
+                Work::Sift(sieve)
+            }
+            Self::Publish => {
+                let (options, _, targets) = parameters
+                    .flags::<PublishFlags>(false)?
+                    .resolve(addresses)?;
+                options.check()?;
+                Work::Publish(targets, options)
+            }
+            Self::OwnSource(_, make) => {
+                Work::Read(vec![make(parameters)?], ReadOptions::default(), sieve)
+            }
+            Self::OwnTransform(_, make) => Work::Transform(make.clone(), parameters.clone()),
+        })
+    }
+}
+
+/// Some stores run an update that is sent as a query, so the text must parse as the latter.
+pub(super) fn check_query(query: &str) -> Result<()> {
+    use spargebra::Query::{Construct, Describe};
+    match spargebra::SparqlParser::new().parse_query(query) {
+        Ok(Construct { .. } | Describe { .. }) => Ok(()),
+        Ok(_) => Err(Error::Usage(
+            "the query must give statements: use CONSTRUCT or DESCRIBE".into(),
+        )),
+        Err(error) => Err(Error::Usage(format!("the query is not SPARQL: {error}"))),
+    }
+}
