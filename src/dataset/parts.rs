@@ -1,15 +1,16 @@
-//! Sets statements aside in numbered parts, each of which can be read again as a source.
+//! Sets the input aside in numbered parts, each of which can be played to sinks later.
 //! However many parts there are, that takes one spill file for each thread.
+//!
+//! A line is a triple, `=` and the graph of those that follow, or a line of a roll of entities.
 
 use crate::resources::Share;
 use crate::scratch::ScratchFile;
 use crate::sort::{Peeker, Sorted, Sorter};
-use crate::source::{Format, Source};
-use crate::statement::triple;
-use crate::{Resources, Result};
+use crate::statement::{BlockBuilder, BlockSink, triple};
+use crate::{Resources, Result, parallel};
 use foldhash::HashMap;
-use std::io::{self, Read};
-use std::sync::Arc;
+
+const BLOCK_BYTES: u64 = 512 << 10;
 
 /// The lines that one block has for one part: the part and the block's sequence number, the file,
 /// the offset and the length.
@@ -20,7 +21,9 @@ pub(crate) struct PartWriter {
     number: u64,
     file: ScratchFile,
     runs: Sorter<Run>,
-    open: HashMap<u32, Vec<u8>>,
+    sequence: u64,
+    /// By part: the block's lines, and the graph of the last.
+    open: HashMap<u32, (Vec<u8>, Option<String>)>,
 }
 
 impl PartWriter {
@@ -29,19 +32,40 @@ impl PartWriter {
             number: fastrand::u64(..),
             file: ScratchFile::new(resources),
             runs: Sorter::new(resources, Share::Fingerprints),
+            sequence: 0,
             open: HashMap::default(),
         }
     }
 
-    pub fn push(&mut self, part: u32, triple: &[u8], graph: &str) {
-        triple::push_line(self.open.entry(part).or_default(), triple, graph);
+    /// Says which block the following lines are of.
+    pub fn begin_block(&mut self, sequence: u64) -> Result<()> {
+        if sequence != self.sequence {
+            self.end_block()?;
+        }
+        self.sequence = sequence;
+        Ok(())
     }
 
-    pub fn end_block(&mut self, sequence: u64) -> Result<()> {
+    pub fn push(&mut self, part: u32, triple: &[u8], graph: &str) {
+        let (lines, last) = self.open.entry(part).or_default();
+        if last.as_deref() != Some(graph) {
+            lines.extend(format!("={}\n", last.insert(graph.to_owned())).bytes());
+        }
+        lines.extend_from_slice(triple);
+        lines.push(b'\n');
+    }
+
+    pub fn push_entity(&mut self, part: u32, line: &[u8]) {
+        let (lines, _) = self.open.entry(part).or_default();
+        lines.extend_from_slice(line);
+        lines.push(b'\n');
+    }
+
+    fn end_block(&mut self) -> Result<()> {
         let mut text = Vec::new();
-        for (part, lines) in self.open.drain() {
+        for (part, (lines, _)) in self.open.drain() {
             let (key, offset) = (
-                u64::from(part) << 32 | sequence,
+                u64::from(part) << 32 | self.sequence,
                 self.file.len() + text.len() as u64,
             );
             (self.runs).push([key, self.number, offset, lines.len() as u64])?;
@@ -55,7 +79,7 @@ impl PartWriter {
 }
 
 pub(crate) struct Parts {
-    files: Arc<HashMap<u64, ScratchFile>>,
+    files: HashMap<u64, ScratchFile>,
     runs: Sorted<Run>,
 }
 
@@ -64,49 +88,55 @@ impl Parts {
         writers: impl IntoIterator<Item = PartWriter>,
         resources: &Resources,
     ) -> Result<Self> {
-        let writers = writers
-            .into_iter()
-            .map(|it| ((it.number, it.file), it.runs));
-        let (files, sorters): (HashMap<_, _>, Vec<_>) = writers.unzip();
-        Ok(Self {
-            files: Arc::new(files),
-            runs: Sorted::join(resources, sorters)?,
-        })
+        let (mut files, mut sorters) = (HashMap::default(), Vec::new());
+        for mut writer in writers {
+            writer.end_block()?;
+            files.insert(writer.number, writer.file);
+            sorters.push(writer.runs);
+        }
+        let runs = Sorted::join(resources, sorters)?;
+        Ok(Self { files, runs })
     }
 
-    /// A part's statements in the order of the input, and the bytes that they take.
-    pub fn source(&self, part: u32, name: &str) -> Result<(Source, u64)> {
+    fn runs(&self, part: u32) -> Result<Vec<Run>> {
         let start = |part: u32| Some([u64::from(part) << 32, 0, 0, 0]);
         let mut cursor = Peeker::new(self.runs.range(&(start(part), start(part + 1)))?);
-        let mut runs: Vec<_> =
-            std::iter::from_fn(|| cursor.next().transpose()).collect::<Result<_>>()?;
-        runs.reverse();
-        let bytes = runs.iter().map(|run| run[3]).sum();
-        let files = self.files.clone();
-        Ok((
-            Source::reader(name, Format::NQuads, PartReader { files, runs }),
-            bytes,
-        ))
+        std::iter::from_fn(|| cursor.next().transpose()).collect()
     }
-}
 
-struct PartReader {
-    files: Arc<HashMap<u64, ScratchFile>>,
-    /// What is left, the next one last.
-    runs: Vec<Run>,
-}
+    pub fn bytes(&self, part: u32) -> Result<u64> {
+        Ok(self.runs(part)?.iter().map(|run| run[3]).sum())
+    }
 
-impl Read for PartReader {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let Some([_, file, offset, length]) = self.runs.last_mut() else {
-            return Ok(0);
-        };
-        let count = buffer.len().min(*length as usize);
-        (self.files[file].read(*offset, &mut buffer[..count])).map_err(io::Error::other)?;
-        (*offset, *length) = (*offset + count as u64, *length - count as u64);
-        if *length == 0 {
-            self.runs.pop();
-        }
-        Ok(count)
+    /// Gives a part to the sinks, one on each thread. Blocks are joined, but never cut.
+    pub fn play(&self, part: u32, sinks: &mut [impl BlockSink]) -> Result<()> {
+        let (runs, mut bytes) = (self.runs(part)?, 0);
+        let blocks = runs.split_inclusive(move |run| {
+            bytes = if bytes >= BLOCK_BYTES { 0 } else { bytes } + run[3];
+            bytes >= BLOCK_BYTES
+        });
+        let played =
+            parallel::for_each(sinks, blocks.zip(0..).map(Ok), |sink, (runs, sequence)| {
+                let (mut text, mut roll, mut builder) =
+                    (Vec::new(), Vec::new(), BlockBuilder::default());
+                for [_, file, offset, length] in runs {
+                    let start = text.len();
+                    text.resize(start + *length as usize, 0);
+                    self.files[file].read(*offset, &mut text[start..])?;
+                }
+                let mut graph = String::new();
+                for line in triple::lines(&text) {
+                    match line {
+                        [b'=', name @ ..] => graph = String::from_utf8_lossy(name).into_owned(),
+                        [b'+' | b'-', ..] => roll.extend([line, b"\n"].concat()),
+                        triple => builder.push(&graph, triple),
+                    }
+                }
+                if !roll.is_empty() {
+                    sink.take_entities(sequence, &roll)?;
+                }
+                sink.take(&builder.block(sequence))
+            });
+        played.map(drop)
     }
 }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 /// As many as a TriplyDB dataset's name may have.
 const LONGEST_NAME: usize = 40;
 const HASH_DIGITS: usize = 12;
-const DEFAULT_GRAPH: &str = "default";
+/// For the default graph, and for a field without a value.
+const NO_NAME: &str = "default";
 
 type Choose = dyn Fn(&Graph, &[String]) -> Result<Target> + Send + Sync;
 
@@ -21,11 +22,14 @@ pub(crate) struct Dynamic {
     pub choose: Arc<Choose>,
     /// For a template, whether the graph is in it. Different data must then get different targets.
     pub template_has_graph: Option<bool>,
+    /// Whether all its targets are known to be files.
+    pub only_files: bool,
 }
 
 impl Target {
     /// A target that `choose` picks for each statement, from its graph and from the values that
-    /// its entity has for `fields`. Statements that get the same target are published together.
+    /// its entity has for `fields` (empty where it has none).
+    /// Statements that get the same target are published together.
     ///
     /// ```
     /// use rdfship::Target;
@@ -45,6 +49,7 @@ impl Target {
             fields: fields.iter().map(|&field| field.to_owned()).collect(),
             choose: Arc::new(choose),
             template_has_graph: None,
+            only_files: false,
         }))
     }
 
@@ -74,13 +79,19 @@ impl Target {
                 "in {name}, the name from the data must stand in the path"
             )));
         }
+        let only_files = sample("other")?.is_file();
         let template_has_graph = Some(fields.len() < template.holes.len());
         let choose = move |graph: &Graph, values: &[String]| {
             let mut values = values.iter();
-            resolve(&template.fill(|is_field| match is_field {
-                true => name_for(values.next().map_or("", String::as_str), false),
-                false if graph.is_default() => DEFAULT_GRAPH.into(),
-                false => name_for(graph.iri().unwrap_or(graph.term()), true),
+            resolve(&template.fill(|is_field| {
+                match is_field {
+                    true => values
+                        .next()
+                        .filter(|value| !value.is_empty())
+                        .map_or(NO_NAME.into(), |value| name_for(value, false)),
+                    false if graph.is_default() => NO_NAME.into(),
+                    false => name_for(graph.iri().unwrap_or(graph.term()), true),
+                }
             }))
         };
         Ok(Some(Self(Endpoint::Dynamic(Dynamic {
@@ -88,6 +99,7 @@ impl Target {
             fields,
             choose: Arc::new(choose),
             template_has_graph,
+            only_files,
         }))))
     }
 }
@@ -141,7 +153,8 @@ fn name_for(text: &str, is_iri: bool) -> String {
     let looks_hashed = words
         .last()
         .is_some_and(|last| last.len() == HASH_DIGITS && hex::decode(last).is_ok());
-    if name == text && (1..=LONGEST_NAME).contains(&name.len()) && !looks_hashed {
+    if name == text && name != NO_NAME && (1..=LONGEST_NAME).contains(&name.len()) && !looks_hashed
+    {
         return name;
     }
     name.truncate(LONGEST_NAME - HASH_DIGITS - 1);

@@ -61,6 +61,17 @@ impl Target {
         matches!(&self.0, Endpoint::File(file) if file.path.is_none())
     }
 
+    pub(crate) fn is_file(&self) -> bool {
+        matches!(
+            self.0,
+            Endpoint::File(_)
+                | Endpoint::Dynamic(dynamic::Dynamic {
+                    only_files: true,
+                    ..
+                })
+        )
+    }
+
     pub(crate) fn connector(&self) -> Result<&dyn Connector> {
         match &self.0 {
             Endpoint::Tracked(connector) => Ok(&**connector),

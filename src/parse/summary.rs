@@ -48,6 +48,8 @@ impl ReadSummary {
         self.read += later.read;
         self.rejected += later.rejected;
         self.doubtful += later.doubtful;
+        self.entities += later.entities;
+        self.from_entities += later.from_entities;
         for (first, more) in [
             (&mut self.first_rejected, &later.first_rejected),
             (&mut self.first_doubtful, &later.first_doubtful),

@@ -22,7 +22,7 @@ pub enum Mode {
 }
 
 impl Mode {
-    pub(super) fn replaces(self) -> bool {
+    pub(crate) fn replaces(self) -> bool {
         matches!(self, Self::Overwrite | Self::Truncate)
     }
 }

@@ -2,9 +2,9 @@
 
 use super::plugins::{Emitter, Transform, quads};
 use super::sieve::Sieve;
-use crate::Result;
 use crate::publish::PublicationSink;
-use crate::statement::{Block, BlockBuilder, BlockSink};
+use crate::statement::{Block, BlockBuilder, BlockSink, Graph};
+use crate::{Error, Result};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -26,6 +26,9 @@ pub(super) struct Entrance<'a> {
     /// The most ways by which one block can arrive.
     pub ways: u64,
     pub arrivals: HashMap<u64, u64>,
+    pub entity_arrivals: u64,
+    /// Whether it may remove the statements of the entities that it is told of.
+    pub replaces_subjects: bool,
 }
 
 /// What all threads share. Blocks of sources get even numbers, and those of transforms odd ones.
@@ -47,24 +50,40 @@ pub(super) struct Flow<'a, 'w> {
 
 impl BlockSink for Flow<'_, '_> {
     fn take(&mut self, block: &Block<'_>) -> Result<()> {
-        let (step, first) = self.source;
-        let number = first + block.sequence;
-        self.wiring.blocks_read.fetch_max(number + 1, Relaxed);
-        for station in &mut self.stations {
-            if let Station::Publish(entrance) = station {
-                entrance.arrivals.clear();
-            }
-        }
-        let sequence = 2 * number;
+        let (step, sequence) = self.begin(block.sequence);
         (self.wiring).enter(
             step,
             &mut self.stations[step..],
             &Block { sequence, ..*block },
         )
     }
+
+    fn take_entities(&mut self, sequence: u64, roll: &[u8]) -> Result<()> {
+        let (step, sequence) = self.begin(sequence);
+        (self.wiring).announce(
+            step,
+            &mut self.stations[step..],
+            (sequence, &Graph::DEFAULT, roll),
+        )
+    }
 }
 
 impl Flow<'_, '_> {
+    /// The source's step, and the number in the whole run of one of its blocks.
+    fn begin(&mut self, sequence: u64) -> (usize, u64) {
+        let (step, first) = self.source;
+        self.wiring
+            .blocks_read
+            .fetch_max(first + sequence + 1, Relaxed);
+        for station in &mut self.stations {
+            if let Station::Publish(entrance) = station {
+                entrance.arrivals.clear();
+                entrance.entity_arrivals = 0;
+            }
+        }
+        (step, 2 * (first + sequence))
+    }
+
     /// Lets this thread's instance of a transform give its last statements.
     pub fn finish(&mut self, step: usize) -> Result<()> {
         match &mut self.stations[step..] {
@@ -105,6 +124,7 @@ impl Wiring {
                 sink,
                 ways,
                 arrivals,
+                ..
             }) => {
                 let arrivals = arrivals.entry(block.sequence).or_default();
                 let sequence = block.sequence * *ways + *arrivals;
@@ -113,6 +133,43 @@ impl Wiring {
                 self.leave(step, later, block)
             }
         }
+    }
+
+    /// Passes on a roll of entities, with the graph that their statements are in by now.
+    fn announce(
+        &self,
+        step: usize,
+        stations: &mut [Station<'_>],
+        (sequence, graph, roll): (u64, &Graph, &[u8]),
+    ) -> Result<()> {
+        let [station, later @ ..] = stations else {
+            return Ok(());
+        };
+        let sifted;
+        let (graph, roll) = match station {
+            Station::Sift(sieve) => {
+                let Some(graph) = sieve.route(graph) else {
+                    return Ok(());
+                };
+                sifted = (graph, sieve.sift_entities(roll));
+                (&sifted.0, &sifted.1[..])
+            }
+            Station::Publish(entrance) if entrance.replaces_subjects && !graph.is_default() => {
+                return Err(Error::Usage(format!(
+                    "entities get their graph from the ship:Publish. Give it ship:graph {graph} there"
+                )));
+            }
+            Station::Publish(entrance) => {
+                let sequence = sequence * entrance.ways + entrance.entity_arrivals;
+                entrance.entity_arrivals += 1;
+                entrance.sink.take_entities(sequence, roll)?;
+                (graph, roll)
+            }
+            Station::Idle | Station::Transform(_) => (graph, roll),
+        };
+        (self.next[step].iter()).try_for_each(|&next| {
+            self.announce(next, &mut later[next - step - 1..], (sequence, graph, roll))
+        })
     }
 
     /// `later` starts after the station of `step`.

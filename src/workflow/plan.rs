@@ -104,9 +104,10 @@ impl Workflow {
                 splittable: node.splittable,
             })
         };
-        let plan = Plan {
+        let mut plan = Plan {
             steps: chosen.iter().map(step).collect::<Result<_>>()?,
         };
+        plan.share_entity_options();
         let mut seen = BTreeSet::new();
         let twice = (plan.targets().map(Target::to_string)).find(|name| !seen.insert(name.clone()));
         match twice {
@@ -125,6 +126,21 @@ impl Plan {
             Work::Publish(targets, _) => &targets[..],
             _ => &[],
         })
+    }
+
+    /// `{field:NAME}` names a key, which means what it does to the first source before it.
+    fn share_entity_options(&mut self) {
+        for index in 0..self.steps.len() {
+            let first_inputs =
+                std::iter::successors(Some(index), |&it| self.steps[it].inputs.first().copied());
+            let source = &self.steps[first_inputs.last().unwrap_or(index)];
+            if let Work::Read(_, read, _) = &source.work
+                && let read = read.clone()
+                && let Work::Publish(_, options) = &mut self.steps[index].work
+            {
+                options.read = read;
+            }
+        }
     }
 
     fn draw(

@@ -6,7 +6,7 @@
 use super::builtin::Work;
 use super::plan::Step;
 use crate::dataset::{PartWriter, Parts};
-use crate::statement::{Block, BlockSink};
+use crate::statement::{Block, BlockSink, triple};
 use crate::{Error, Progress, ReadOptions, ReadSummary, Resources, Result, Source, Unit, parse};
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -14,7 +14,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// A source that was read to its end.
 pub(super) struct Recording {
-    pub statements: Source,
+    /// All in part 0.
+    pub parts: Parts,
     pub summary: ReadSummary,
 }
 
@@ -171,6 +172,7 @@ impl BlockSink for Recorder<'_> {
         if self.1.load(Relaxed) {
             return Err(Error::Input("the race is over".into()));
         }
+        self.0.begin_block(block.sequence)?;
         for statement in block.statements {
             (self.0).push(
                 0,
@@ -178,7 +180,13 @@ impl BlockSink for Recorder<'_> {
                 &block.graphs[statement.graph as usize],
             );
         }
-        self.0.end_block(block.sequence)
+        Ok(())
+    }
+
+    fn take_entities(&mut self, sequence: u64, roll: &[u8]) -> Result<()> {
+        self.0.begin_block(sequence)?;
+        triple::lines(roll).for_each(|line| self.0.push_entity(0, line));
+        Ok(())
     }
 }
 
@@ -191,8 +199,5 @@ fn record(
     let mut recorders = resources.workers(|| Recorder(PartWriter::new(resources), over));
     let summary = parse::read(sources, options, resources, &mut recorders)?;
     let parts = Parts::join(recorders.into_iter().map(|recorder| recorder.0), resources)?;
-    Ok(Recording {
-        statements: parts.source(0, "the input that was set aside")?.0,
-        summary,
-    })
+    Ok(Recording { parts, summary })
 }

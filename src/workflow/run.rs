@@ -6,7 +6,7 @@ use super::plan::{Plan, Step};
 use super::race::{self, Outcome};
 use crate::publish::{Publication, PublicationSink};
 use crate::snapshot::Purpose;
-use crate::{Failure, ReadOptions, ReadSummary, Report, Resources, Result, parse};
+use crate::{Failure, ReadOptions, ReadSummary, Report, Resources, Result, Target, parse};
 use parking_lot::Mutex;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -127,12 +127,7 @@ impl Plan {
                 .for_each(|flow| flow.source = (index, first));
             let summary = match (&step.work, recordings.remove(&index)) {
                 (_, Some(recording)) => {
-                    parse::read(
-                        &[recording.statements],
-                        &ReadOptions::default(),
-                        resources,
-                        flows,
-                    )?;
+                    recording.parts.play(0, flows)?;
                     recording.summary
                 }
                 (Work::Read(sources, options, _), None) => parse::read(
@@ -206,7 +201,7 @@ fn station<'a>(
         (Work::Transform(make, parameters), _) => {
             Station::Transform(Arc::new(Mutex::new(make(parameters)?)))
         }
-        (Work::Publish(..), _) => {
+        (Work::Publish(targets, options), _) => {
             publication
                 .filter(|it| it.is_open())
                 .map_or(Station::Idle, |publication| {
@@ -214,6 +209,9 @@ fn station<'a>(
                         sink: publication.sink(),
                         ways,
                         arrivals: Default::default(),
+                        entity_arrivals: 0,
+                        replaces_subjects: !options.mode.replaces()
+                            && !targets.iter().all(Target::is_file),
                     })
                 })
         }

@@ -51,8 +51,13 @@ impl Filter {
         let head = &triple[..object - 1];
         passes(&self.keep_predicate, &self.drop_predicate, |it| {
             head.ends_with(it.as_bytes())
-        }) && passes(&self.keep_subject_prefix, &self.drop_subject_prefix, |it| {
-            head.starts_with(it.as_bytes())
+        }) && self.subject_passes(head)
+    }
+
+    #[inline]
+    fn subject_passes(&self, text: &[u8]) -> bool {
+        passes(&self.keep_subject_prefix, &self.drop_subject_prefix, |it| {
+            text.starts_with(it.as_bytes())
         })
     }
 }
@@ -66,21 +71,37 @@ pub(super) struct Sieve {
 }
 
 impl Sieve {
+    /// The graph that the statements of `graph` go to, if they pass.
+    pub fn route(&self, graph: &Graph) -> Option<Graph> {
+        let graph = self.rules.route(graph)?;
+        let passes = passes(&self.filter.keep_graph, &self.filter.drop_graph, |it| {
+            *it == graph
+        });
+        passes.then(|| {
+            if self.unites_graphs {
+                Graph::DEFAULT
+            } else {
+                graph
+            }
+        })
+    }
+
+    /// The lines of a roll of entities whose subjects pass.
+    pub fn sift_entities(&self, roll: &[u8]) -> Vec<u8> {
+        let lines = roll.split_inclusive(|&byte| byte == b'\n');
+        lines
+            .filter(|line| self.filter.subject_passes(&line[1..]))
+            .flatten()
+            .copied()
+            .collect()
+    }
+
     pub fn sift(
         &self,
         block: &Block<'_>,
         pass_on: impl FnOnce(&Block<'_>) -> Result<()>,
     ) -> Result<()> {
-        let Filter {
-            keep_graph,
-            drop_graph,
-            ..
-        } = &self.filter;
-        let route = |term: &String| {
-            let graph = self.rules.route(&Graph::from_term(term))?;
-            let term = if self.unites_graphs { "" } else { graph.term() };
-            passes(keep_graph, drop_graph, |other| *other == graph).then(|| term.to_owned())
-        };
+        let route = |term: &String| Some(self.route(&Graph::from_term(term))?.term().to_owned());
         let routes: Vec<_> = block.graphs.iter().map(route).collect();
         let by_triple = self.filter.looks_at_triples();
         let is_kept = |statement: &&Statement| {

@@ -14,7 +14,7 @@ pub(super) fn run(
 ) -> Result<()> {
     let mut outcomes = Vec::new();
     if options.upload_prefixes {
-        outcomes.push(upload_prefixes(dataset, options, input, warnings));
+        outcomes.push(upload_prefixes(dataset, input, warnings));
     }
     if let Some(named) = &options.sync_services {
         let mut names = named.clone();
@@ -55,12 +55,11 @@ pub(super) fn run(
 
 fn upload_prefixes(
     dataset: &Dataset,
-    options: &TriplyDbOptions,
     input: &ReadSummary,
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let mut wanted = input.prefixes.clone();
-    wanted.extend(options.prefixes.clone());
+
     if let Some(iri) = wanted.remove("") {
         warnings.push(format!(
             "the prefix for <{iri}> has no name, so it was not uploaded. Give it one with --prefix"

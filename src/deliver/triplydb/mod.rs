@@ -34,8 +34,6 @@ pub struct TriplyDbOptions {
     pub audit_limit: u64,
     /// Add the input's prefixes to the dataset.
     pub upload_prefixes: bool,
-    /// Further prefixes to add then, by label. They outrank the input's.
-    pub prefixes: BTreeMap<String, String>,
     /// Bring these services up to date; all of them if the list is empty.
     pub sync_services: Option<Vec<String>>,
     /// How long to wait for each service.
@@ -51,7 +49,7 @@ impl Default for TriplyDbOptions {
         Self {
             audit_limit: StoreOptions::default().audit_limit,
             upload_prefixes: false,
-            prefixes: BTreeMap::new(),
+
             sync_services: None,
             service_timeout: triplydb::SERVICE_TIMEOUT,
             submit_to_nde: false,

@@ -130,3 +130,48 @@ fn a_function_may_send_several_graphs_to_one_target() {
     assert_isomorphic(&scratch.read("5.nq"), "<urn:s> <urn:p> 1, 2 .");
     assert_isomorphic(&scratch.read("6.nq"), "<urn:s> <urn:p> 3 .");
 }
+
+#[test]
+fn a_field_sends_each_entity_whole_to_one_place() {
+    let scratch = Scratch::new();
+    let entities = [
+        r#"{"_id": "a", "home": {"at": {"land": "xx"}}, "land": "nl", "k": "x-y", "l": "z"}"#,
+        r#"{"_id": "b", "land": "../nl", "k": "x", "l": "y-z"}"#,
+        r#"{"_id": "c", "tags": [1, 2]}"#,
+        r#"{"_id": "d", "_deleted": true}"#,
+    ];
+    scratch.write("in.jsonl", entities.join("\n"));
+    let run = |to: &str| {
+        scratch.run(&format!(
+            "publish in.jsonl --base urn:e: --vocab urn:v: --json --to {to}"
+        ))
+    };
+    assert_eq!(
+        lines(&run("out/{field:land}.nt").expect(0).json(), "to").len(),
+        3
+    );
+    assert_eq!(
+        ["nl", "default"].map(|name| scratch.read(&format!("out/{name}.nt")).lines().count()),
+        [6, 2]
+    );
+    assert_eq!(
+        lines(&run("ids/{field:_id}.nt").expect(0).json(), "to").len(),
+        3
+    );
+    run("out/{field:k}-{field:l}.nt")
+        .expect(5)
+        .says("would both go to out/x-y-z.nt");
+    run("out/{field:tags}.nt")
+        .expect(3)
+        .says("<urn:e:c> has a list");
+    run("out/{field:lnad}.nt")
+        .expect(3)
+        .says("no entity has a value for lnad");
+    run("patches:{field:land}")
+        .expect(5)
+        .says("a deleted entity");
+    scratch
+        .run("publish out --to again/{field:urn:v:land}.nt")
+        .expect(2)
+        .says("needs entities");
+}

@@ -60,3 +60,19 @@ fn migration() {
         ["<urn:a> <urn:name> \"A\" <https://example.org/people> ."]
     );
 }
+
+#[test]
+fn entity_feed() {
+    let (scratch, store, _) = example("entities", "hub");
+    let feeds = [
+        r#"{"_id": "a", "name": "A", "salary": 1, "country": "nl"} {"_id": "b", "name": "B", "country": "no"}"#,
+        r#"{"_id": "a", "name": "Z", "country": "nl"} {"_id": "b", "_deleted": true}"#,
+    ];
+    for (feed, people) in feeds.into_iter().zip([2, 1]) {
+        scratch.write("changes.jsonl", feed.replace("} {", "}\n{"));
+        scratch.json("run flow.ttl");
+        let held = store.export("https://example.org/people");
+        assert_eq!(held.matches("/name>").count(), people, "{held}");
+        assert!(!held.contains("salary") && scratch.read("by-country/nl.ttl").contains("name"));
+    }
+}

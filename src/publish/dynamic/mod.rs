@@ -1,12 +1,16 @@
 //! Divides the input among the targets that a dynamic destination chooses, and publishes each part.
 
+mod sink;
+
+pub(super) use sink::PartitionSink;
+
 use super::{DestinationReport, Publication, PublishOptions, Report, guards};
 use crate::dataset::{GraphRules, PartWriter, Parts};
 use crate::deliver::dynamic::Dynamic;
 use crate::deliver::{Endpoint, Target};
-use crate::parse::{ReadOptions, ReadSummary};
+use crate::parse::{ReadSummary, predicate_of_key};
 use crate::snapshot::Purpose;
-use crate::statement::{Block, BlockSink, Graph};
+use crate::statement::Graph;
 use crate::{Error, Progress, Resources, Result, Unit, parallel};
 use foldhash::HashMap;
 use parking_lot::Mutex;
@@ -24,6 +28,8 @@ const MOST_FAILURES_IN_A_ROW: usize = 20;
 pub(super) struct Partition<'a> {
     dynamic: &'a Dynamic,
     options: &'a PublishOptions,
+    /// Of each field, unless that is the id.
+    predicates: Vec<Option<Vec<u8>>>,
     chosen: Arc<Mutex<Chosen>>,
 }
 
@@ -36,15 +42,28 @@ struct Chosen {
     by_name: HashMap<String, u32>,
     /// By part, with the first data that chose it.
     targets: Vec<(Target, Choice)>,
-    /// It fails this destination, but not the reading that others share.
+    /// Whether there are deleted entities, which have no fields to choose a part by.
+    deletions: bool,
     error: Option<Error>,
 }
 
 impl<'a> Partition<'a> {
     pub fn new(dynamic: &'a Dynamic, options: &'a PublishOptions) -> Result<Self> {
+        let id = options.read.entities.id_column.as_deref();
+        let predicate = |field: &String| {
+            let is_key = field != "_id" && Some(field.as_str()) != id;
+            is_key
+                .then(|| predicate_of_key(field, &options.read))
+                .transpose()
+        };
         Ok(Self {
             dynamic,
             options,
+            predicates: dynamic
+                .fields
+                .iter()
+                .map(predicate)
+                .collect::<Result<_>>()?,
             chosen: Arc::default(),
         })
     }
@@ -53,6 +72,7 @@ impl<'a> Partition<'a> {
         PartitionSink {
             partition: self.clone(),
             writer: PartWriter::new(resources),
+            roll: Default::default(),
         }
     }
 
@@ -92,24 +112,59 @@ impl<'a> Partition<'a> {
         input: &ReadSummary,
         resources: &Resources,
     ) -> Result<Report> {
-        let Chosen { targets, error, .. } = std::mem::take(&mut *self.chosen.lock());
+        let Chosen {
+            targets,
+            error,
+            deletions,
+            parts: choices,
+            ..
+        } = std::mem::take(&mut *self.chosen.lock());
         error.map_or(Ok(()), Err)?;
         guards::check_not_empty(targets.len() as u64, input, self.options)?;
+        let is_unused =
+            |&(field, _): &(usize, _)| choices.keys().all(|(_, values)| values[field].is_empty());
+        if let Some((_, name)) = self
+            .dynamic
+            .fields
+            .iter()
+            .enumerate()
+            .find(is_unused)
+            .filter(|_| !targets.is_empty())
+        {
+            return Err(Error::Input(format!(
+                "no entity has a value for {name}. Check the name"
+            )));
+        }
+        if deletions
+            && !self.options.mode.replaces()
+            && !targets.iter().all(|(target, _)| target.is_file())
+        {
+            return Err(Error::Refused("a deleted entity has no fields to say where it was. Publish all entities with --overwrite".into()));
+        }
         let parts = Parts::join(sinks.into_iter().map(|sink| sink.writer), resources)?;
         let mut options = self.options.clone();
-        (options.graphs, options.read) = (GraphRules::default(), ReadOptions::default());
+        // The statements are in their graphs already, but the rolls of entities name none.
+        options.graphs = GraphRules::default();
+        if input.entities > 0 {
+            options.graphs.default = self
+                .options
+                .graphs
+                .route(&Graph::DEFAULT)
+                .unwrap_or_default();
+        }
 
         let (reports, failures) = (Mutex::new(Vec::new()), AtomicUsize::new(0));
-        let publish = |target: &Target, source, resources: &Resources| {
+        let publish = |target: &Target, part, resources: &Resources| {
             let report = if failures.load(Relaxed) >= MOST_FAILURES_IN_A_ROW {
                 not_tried(target)
             } else {
                 let targets = std::slice::from_ref(target);
                 let publication =
                     Publication::open(targets, &options, Purpose::Publish, &[], resources);
-                let read = publication
-                    .read(&[source])
-                    .map(|(sinks, _)| (sinks, input.clone()));
+                let mut sinks = resources.workers(|| publication.sink());
+                let read = parts
+                    .play(part, &mut sinks)
+                    .map(|()| (sinks, input.clone()));
                 let outcome = publication.finish(read);
                 failures.store(
                     outcome.as_ref().map_or(failures.load(Relaxed) + 1, |_| 0),
@@ -127,23 +182,23 @@ impl<'a> Partition<'a> {
         let mut large = Vec::new();
         resources.progress.begin("publishing", Unit::Bytes, None);
         let small = targets.iter().zip(0..).filter_map(|((target, _), part)| {
-            match parts.source(part, &target.to_string()) {
-                Ok((source, bytes)) if bytes > SMALL_PART => large.push((target, source)),
-                other => return Some(other.map(|(source, bytes)| (target, source, bytes))),
+            match parts.bytes(part) {
+                Ok(bytes) if bytes > SMALL_PART => large.push((target, part)),
+                other => return Some(other.map(|bytes| (target, part, bytes))),
             }
             None
         });
         parallel::for_each(
             [(); SMALL_PARTS_AT_ONCE],
             small,
-            |(), (target, source, bytes)| {
-                publish(target, source, &alone);
+            |(), (target, part, bytes)| {
+                publish(target, part, &alone);
                 resources.progress.advance(bytes);
                 Ok(())
             },
         )?;
-        for (target, source) in large {
-            publish(target, source, &resources.divided_by(2));
+        for (target, part) in large {
+            publish(target, part, &resources.divided_by(2));
         }
 
         let (lines, distinct): (Vec<_>, Vec<_>) = reports.into_inner().into_iter().unzip();
@@ -166,42 +221,5 @@ fn not_tried(target: &Target) -> Report {
     Report {
         destinations: vec![line],
         ..Report::default()
-    }
-}
-
-pub(super) struct PartitionSink<'a> {
-    partition: Partition<'a>,
-    writer: PartWriter,
-}
-
-impl BlockSink for PartitionSink<'_> {
-    fn take(&mut self, block: &Block<'_>) -> Result<()> {
-        if self.partition.chosen.lock().error.is_some() {
-            return Ok(());
-        }
-        if let Err(error) = self.divide(block) {
-            self.partition.chosen.lock().error.get_or_insert(error);
-        }
-        self.writer.end_block(block.sequence)
-    }
-}
-
-impl PartitionSink<'_> {
-    fn divide(&mut self, block: &Block<'_>) -> Result<()> {
-        let rules = &self.partition.options.graphs;
-        let graphs: Vec<_> = (block.graphs.iter())
-            .map(|term| rules.route(&Graph::from_term(term)))
-            .collect();
-        for statements in block.statements.chunk_by(|a, b| a.graph == b.graph) {
-            let Some(graph) = &graphs[statements[0].graph as usize] else {
-                continue;
-            };
-            let part = self.partition.part_for((graph.clone(), Vec::new()))?;
-            for statement in statements {
-                self.writer
-                    .push(part, block.triple(statement), graph.term());
-            }
-        }
-        Ok(())
     }
 }
