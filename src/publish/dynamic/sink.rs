@@ -109,8 +109,10 @@ impl PartitionSink<'_> {
                 };
                 let earlier = std::mem::replace(&mut values[field], text_of(object));
                 if object.starts_with(b"_") || !earlier.is_empty() && earlier != values[field] {
-                    let (subject, name) =
-                        (triple::excerpt(subject), &partition.dynamic.fields[field]);
+                    let (subject, name) = (
+                        String::from_utf8_lossy(subject),
+                        &partition.dynamic.fields[field],
+                    );
                     return Err(Error::Input(format!(
                         "{subject} has a list or an object for {name}, so no one destination"
                     )));

@@ -20,7 +20,7 @@ fn a_wrong_workflow_says_where_and_does_nothing() {
     for (rest, message) in [
         (
             filter("x", "y") + &filter("y", "z") + &filter("z", "x out"),
-            "a cycle: x -> y -> z -> x",
+            "a cycle: z -> x -> y -> z",
         ),
         (filter("x", "x"), "a cycle: x -> x"),
         (

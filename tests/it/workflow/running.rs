@@ -251,7 +251,7 @@ fn a_query_is_a_source_unless_the_store_cuts_its_result() {
     store.load(
         "urn:g",
         &(0..99)
-            .map(|n| format!("<urn:s> <urn:p> {n} ."))
+            .map(|n| format!("<urn:s> <urn:p> {n} .\n"))
             .collect::<String>(),
     );
     scratch.set("RDFSHIP_PASSWORD", PASSWORD);
