@@ -16,7 +16,6 @@ mod options;
 #[cfg(any(test, fuzzing))]
 pub mod oracle;
 mod place;
-mod relay;
 mod sniff;
 mod summary;
 mod tasks;
@@ -52,7 +51,7 @@ pub(crate) fn read<S: BlockSink>(
 ) -> Result<ReadSummary> {
     options.validate(sources)?;
     let tasks = tasks::Tasks::new(sources, options, resources)?;
-    let relay = relay::Relay::new(ledger::Ledger::new(options)?);
+    let relay = parallel::Relay::new(ledger::Ledger::new(options)?);
     let workers = sinks.iter_mut().map(|sink| worker::Worker::new(sink));
     // A task that failed still draws its ticket, so that no later one waits for it.
     parallel::for_each(

@@ -3,10 +3,10 @@
 use super::batch::{Batch, Graphs};
 use super::chunks::{Chunk, Chunks, Opened};
 use super::ledger::Ledger;
-use super::relay::Ticket;
 use super::tasks::Task;
 use super::{entities, lines, turtle};
 use crate::Result;
+use crate::parallel::Ticket;
 use crate::statement::{Block, BlockSink, Origin, Statement};
 use std::ops::Range;
 

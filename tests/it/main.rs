@@ -15,6 +15,7 @@ mod faults;
 mod files;
 mod input;
 mod state;
+mod store_setups;
 mod stores;
 mod triplydb;
 mod workflow;

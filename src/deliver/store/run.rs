@@ -30,10 +30,14 @@ pub(super) struct Run<'a> {
     leased_until: Mutex<Timestamp>,
     /// The staging graphs that this process has named and not dropped.
     staging: Mutex<BTreeSet<Graph>>,
+    /// The most statements that one shipment stages.
+    largest_staging: u64,
 }
 
 impl<'a> Run<'a> {
     pub fn new(target: &'a GraphStore, delivery: &'a Delivery<'a>) -> Self {
+        let staged = delivery.shipments.iter().filter(|_| !delivery.intent.batch);
+        let sizes = staged.map(|s| s.insertions().total() + s.removals().total());
         let mut run = Self {
             target,
             store: &target.store,
@@ -42,6 +46,7 @@ impl<'a> Run<'a> {
             ledger: target.ledger(),
             leased_until: Mutex::new(Timestamp::MIN),
             staging: Mutex::default(),
+            largest_staging: sizes.max().unwrap_or(0),
         };
         let needs_records = !delivery.intent.batch || run.writes_default_graph();
         if run.ledger.is_none() && needs_records && run.store.has_update() {
@@ -188,21 +193,13 @@ impl<'a> Run<'a> {
     pub fn drop_staging(&self, graphs: &[Graph]) -> Result<(), WriteError> {
         for graphs in graphs.chunks(DROPS_PER_REQUEST) {
             let drops: Vec<_> = graphs.iter().map(sparql::drop_graph).collect();
-            self.store
-                .update(drops.join(" ; "), self.largest_shipment())?;
-            self.staging.lock().retain(|graph| !graphs.contains(graph));
+            self.store.update(drops.join(" ; "), self.largest_staging)?;
+            let mut staging = self.staging.lock();
+            for graph in graphs {
+                staging.remove(graph);
+            }
         }
         Ok(())
-    }
-
-    fn largest_shipment(&self) -> u64 {
-        let shipments = self
-            .delivery
-            .shipments
-            .iter()
-            .filter(|_| !self.delivery.intent.batch);
-        let sizes = shipments.map(|s| s.insertions().total() + s.removals().total());
-        sizes.max().unwrap_or(0)
     }
 
     /// Removes every trace of the run, and of runs that were given up long ago.

@@ -4,7 +4,7 @@ use crossbeam::utils::Backoff;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-pub(super) struct Relay<T> {
+pub(crate) struct Relay<T> {
     value: Mutex<T>,
     /// The task whose turn it is.
     turn: AtomicUsize,
@@ -38,7 +38,7 @@ impl<T> Relay<T> {
 }
 
 /// A place in the order. Dropping it without [`Ticket::pass`] sends all later tasks home.
-pub(super) struct Ticket<'a, T> {
+pub(crate) struct Ticket<'a, T> {
     relay: &'a Relay<T>,
     number: usize,
     passed: bool,

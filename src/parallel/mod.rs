@@ -1,7 +1,11 @@
 //! Spreads a sequence of tasks over threads. Workers pull, so nothing queues up in memory.
 
+mod relay;
+
+pub(crate) use relay::{Relay, Ticket};
+
 use crate::Result;
-use parking_lot::{Condvar, Mutex};
+use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::panic::resume_unwind;
 use std::thread;
@@ -46,18 +50,14 @@ pub(crate) fn for_each_in_order<T, W: Send>(
     work: impl Fn(&mut W, T) -> Result<()> + Sync,
     finish: impl FnMut(&mut W) -> Result<()> + Send,
 ) -> Result<Vec<W>> {
-    let turns = Turns::default();
-    let finish = Mutex::new(finish);
+    let finish = Relay::new(finish);
     let numbered = tasks.enumerate().map(Ok);
     for_each(workers, numbered, |worker, (index, task)| {
-        let mut turn = Turn {
-            turns: &turns,
-            completed: false,
-        };
+        let mut ticket = finish.ticket(index);
         task.and_then(|task| work(worker, task))?;
-        if turn.wait_for(index) {
-            finish.lock()(worker)?;
-            turn.completed = true;
+        if let Some(mut finish) = ticket.wait() {
+            finish(worker)?;
+            ticket.pass();
         }
         Ok(())
     })
@@ -66,40 +66,4 @@ pub(crate) fn for_each_in_order<T, W: Send>(
 /// Waits for a thread, and passes its panic on.
 pub(crate) fn join<T>(thread: thread::ScopedJoinHandle<'_, T>) -> T {
     thread.join().unwrap_or_else(|panic| resume_unwind(panic))
-}
-
-#[derive(Default)]
-struct Turns {
-    state: Mutex<TurnState>,
-    changed: Condvar,
-}
-
-#[derive(Default)]
-struct TurnState {
-    next: usize,
-    abandoned: bool,
-}
-
-/// Wakes the other workers when dropped, so that an error or a panic leaves none waiting.
-struct Turn<'a> {
-    turns: &'a Turns,
-    completed: bool,
-}
-
-impl Turn<'_> {
-    fn wait_for(&self, index: usize) -> bool {
-        let mut state = self.turns.state.lock();
-        let waiting = |state: &mut TurnState| state.next != index && !state.abandoned;
-        self.turns.changed.wait_while(&mut state, waiting);
-        !state.abandoned
-    }
-}
-
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        let mut state = self.turns.state.lock();
-        state.next += 1;
-        state.abandoned |= !self.completed;
-        self.turns.changed.notify_all();
-    }
 }
