@@ -1,11 +1,12 @@
 //! Publishes huge RDF dumps to TriplyDB and SPARQL graph stores, sending only what changed.
 //!
-//! Start at [`publish`]. Every command is one pipeline with other ends, and each module knows only
+//! Start at [`Sink`] for graphs that a program makes, or at [`publish`] for all else.
+//! Every command is one pipeline with other ends, and each module knows only
 //! those before it:
 //!
 //! `source` → `decode` → `parse` → `dataset` → `snapshot` → `diff` → `deliver` → `publish`
 //!
-//! All calls block, and use threads of their own.
+//! All calls but [`Sink::upload_stream`] block, and all use threads of their own.
 
 mod addresses;
 mod audit;
@@ -27,6 +28,7 @@ mod progress;
 mod publish;
 mod resources;
 mod scratch;
+mod sink;
 mod snapshot;
 mod sort;
 mod source;
@@ -47,6 +49,7 @@ pub use manage::{
     GraphStatus, GraphVerdict, TargetStatus, UnfinishedRun, Verdict, forget, rollback, status,
     verify,
 };
+pub use oxrdf;
 #[cfg(fuzzing)]
 pub use parse::oracle;
 pub use parse::{EntityOptions, ReadOptions, ReadSummary, Remark, check};
@@ -56,6 +59,7 @@ pub use publish::{
     Report, adopt, publish,
 };
 pub use resources::Resources;
+pub use sink::{Repository, Sink, SinkError};
 pub use snapshot::Strategy;
 pub use source::{Compression, Format, Source};
 pub use statement::Graph;

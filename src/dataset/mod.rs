@@ -17,7 +17,7 @@ pub use graphs::GraphRules;
 pub(crate) use graphs::GraphTable;
 pub(crate) use intake::{Form, Intake, IntakeSink};
 pub(crate) use parts::{PartWriter, Parts};
-pub(crate) use respell::Respell;
+pub(crate) use respell::{Respell, push_respelt};
 pub(crate) use tally::Tally;
 
 use crate::parse::{self, ReadOptions, ReadSummary};

@@ -8,7 +8,7 @@ use memchr::{memchr, memrchr};
 pub(crate) type Respell = fn(lexical: &str, datatype: &str) -> Option<String>;
 
 /// Appends `triple`, its typed literal respelt.
-pub(super) fn push_respelt(out: &mut Vec<u8>, triple: &[u8], respell: Respell) {
+pub(crate) fn push_respelt(out: &mut Vec<u8>, triple: &[u8], respell: Respell) {
     let respelt = || {
         let (open, close) = (memchr(b'"', triple)?, memrchr(b'"', triple)?);
         let datatype = triple[close..].strip_prefix(b"\"^^<")?;

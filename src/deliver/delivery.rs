@@ -123,7 +123,7 @@ impl<'a> Delivery<'a> {
             generation.version.clone_from(&self.intent.token);
             generation.published_at = jiff::Timestamp::now();
             generation.evidence = receipt.evidence.clone();
-            generation.doubt.clone_from(&receipt.doubt);
+            generation.doubt = receipt.doubt.clone().or(generation.doubt);
             (&shipment.graph, generation)
         };
         (self.snapshot).promote(&receipts.iter().map(generation).collect::<Vec<_>>())?;

@@ -139,6 +139,10 @@ pub(crate) trait Destination: Sync {
         None
     }
 
+    fn subject_access(&self) -> SubjectAccess {
+        SubjectAccess::WholeGraph
+    }
+
     /// All graphs that hold users' data.
     fn graphs(&self) -> Result<Vec<Graph>>;
 
@@ -172,6 +176,15 @@ pub(crate) struct Abilities {
     pub commit_limit: Option<u64>,
     /// Whether, without a mode, a graph whose name is taken is stored under another.
     pub keeps_taken_graphs: bool,
+}
+
+/// How a destination lets single subjects be replaced.
+pub(crate) enum SubjectAccess {
+    /// They can be read from this store, and it takes [`Clear::Nested`](crate::snapshot::Clear).
+    Direct(Box<crate::store::Store>),
+    /// Their graph must be read whole.
+    WholeGraph,
+    None,
 }
 
 /// What a destination does with blank nodes.

@@ -18,6 +18,12 @@ pub struct PublishFlags {
     /// Overwrite, and remove every other graph
     #[arg(long, group = "mode")]
     truncate: bool,
+    /// Give each subject in the input exactly its new statements. For entities this is the default
+    #[arg(long, group = "mode")]
+    replace_subjects: bool,
+    /// Give changed entities no SDShare lastmodified time
+    #[arg(long, help_heading = "Entities")]
+    no_sdshare: bool,
     /// With --overwrite, remove the graphs that were published earlier and are now missing
     #[arg(long)]
     prune: bool,
@@ -57,9 +63,11 @@ impl PublishFlags {
             (true, ..) => Mode::Merge,
             (_, true, _) => Mode::Overwrite,
             (.., true) => Mode::Truncate,
+            _ if self.replace_subjects => Mode::ReplaceSubjects,
             _ => Mode::Auto,
         };
         options.prune = self.prune;
+        options.no_sdshare = self.no_sdshare;
         options.full = self.full;
         options.no_snapshot = self.no_snapshot;
         options.diff_remote = self.diff_remote;

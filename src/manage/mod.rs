@@ -63,7 +63,8 @@ fn push_statements(
 ) -> Result<()> {
     if let Some((graph, _)) = generations.iter().find(|(_, g)| g.contents.is_none()) {
         return Err(Error::State(format!(
-            "{graph} was published with --no-snapshot, so its statements are not known here"
+            "{graph} was published with --no-snapshot or subject by subject, so its statements are \
+             not known here"
         )));
     }
     let (graphs, generations): (Vec<_>, Vec<_>) = generations

@@ -30,6 +30,7 @@ pub(crate) use entities::predicate_of_key;
 pub(crate) use lines::canonical_triple;
 pub use options::ReadOptions;
 pub use summary::{ReadSummary, Remark};
+pub(crate) use terms::write_triple;
 
 use crate::source::Source;
 use crate::statement::{Block, BlockSink};

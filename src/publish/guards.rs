@@ -101,8 +101,29 @@ pub(super) fn check_removals(
     input: &ReadSummary,
     options: &PublishOptions,
 ) -> Result<()> {
-    let graph = &plan.graph;
-    let (counted, held) = (plan.change().removed, plan.finding.evidence.count);
+    let held = plan.finding.evidence.count;
+    // Without a snapshot, only the shrinking of the graph is certain.
+    let shrinkage = held.map(|held| held.saturating_sub(plan.diff.distinct));
+    let held = plan.knows_graph().then(|| plan.diff.before()).or(held);
+    check_removed(
+        &plan.graph,
+        plan.change().removed,
+        shrinkage,
+        held,
+        input,
+        options,
+    )
+}
+
+/// `counted` statements go, or else at least `shrinkage`, of the `held`.
+pub(super) fn check_removed(
+    graph: &Graph,
+    counted: Option<u64>,
+    shrinkage: Option<u64>,
+    held: Option<u64>,
+    input: &ReadSummary,
+    options: &PublishOptions,
+) -> Result<()> {
     let refuse = |message: String| Err(Error::Refused(message));
     let Some(limit) = options.max_delete else {
         if input.rejected > 0 && counted != Some(0) {
@@ -113,13 +134,6 @@ pub(super) fn check_removals(
             ));
         }
         return Ok(());
-    };
-    // Without a snapshot, only the shrinking of the graph is certain.
-    let shrinkage = held.map(|held| held.saturating_sub(plan.diff.distinct));
-    let held = if plan.knows_graph() {
-        Some(plan.diff.before())
-    } else {
-        held
     };
     match (counted.or(shrinkage), held) {
         (Some(0), _) => Ok(()),

@@ -11,8 +11,10 @@ mod publication;
 mod renaming;
 mod report;
 mod session;
+mod subjects;
 mod update;
 
+pub(crate) use options::SKOLEM_BASE;
 pub use options::{BlankNodes, MaxDelete, Mode, PublishOptions};
 pub(crate) use publication::{Publication, PublicationSink};
 pub use report::{Change, DestinationReport, Failure, GraphReport, Report};

@@ -10,7 +10,8 @@ use std::str::FromStr;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Mode {
-    /// What is safest for the destination: a graph store gains the statements.
+    /// What is safest for the destination: a graph store gains the statements, or takes entities
+    /// as under [`Self::ReplaceSubjects`].
     #[default]
     Auto,
     /// Each graph gains the statements.
@@ -19,6 +20,8 @@ pub enum Mode {
     Overwrite,
     /// The same, and every other graph is removed.
     Truncate,
+    /// Each subject in the input ends up with exactly its new statements. Other subjects stay.
+    ReplaceSubjects,
 }
 
 impl Mode {
@@ -102,9 +105,13 @@ pub struct PublishOptions {
     pub blank_nodes: Option<BlankNodes>,
     /// What skolem IRIs start with, before `/.well-known/genid/`.
     pub skolem_base: Option<String>,
+    /// When subjects are replaced, give changed entities no SDShare `lastmodified`.
+    pub no_sdshare: bool,
+    /// With [`Mode::Merge`]: take blank nodes as new, even where the graph has their like.
+    pub(crate) append: bool,
 }
 
-const SKOLEM_BASE: &str = "https://rdfship.invalid";
+pub(crate) const SKOLEM_BASE: &str = "https://rdfship.invalid";
 
 impl PublishOptions {
     pub(crate) fn check(&self) -> Result<()> {

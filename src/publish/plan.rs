@@ -171,7 +171,7 @@ impl Plan {
             Clear::BlankNodes => {
                 added.total() + removed.total() + 2 * (result.blank() - added.blank())
             }
-            Clear::Nothing => added.total() + removed.total(),
+            Clear::Nothing | Clear::Nested { .. } => added.total() + removed.total(),
         }
     }
 

@@ -222,7 +222,11 @@ impl<'a> Publication<'a> {
         };
         let datasets: Vec<Dataset> = self.intakes.iter().map(finish).collect::<Result<_>>()?;
         if let Some(dataset) = datasets.first() {
-            guards::check_not_empty(dataset.items.len(), &report.input, options)?;
+            // Entities without statements are deletions, but a graph or a file would be emptied.
+            let deletes =
+                !options.mode.replaces() && !self.opened().any(|it| matches!(it, Opened::File(..)));
+            let deletions = if deletes { report.input.entities } else { 0 };
+            guards::check_not_empty(dataset.items.len() + deletions, &report.input, options)?;
         }
         let (input, distinct) = (&report.input, &mut report.distinct);
         let job = |form: usize| Job {

@@ -31,7 +31,13 @@ impl Job<'_> {
         distinct: &mut Option<u64>,
     ) -> Result<()> {
         let settled = std::mem::take(&mut line.graphs);
-        let outcome = self.plan_and_ship(session, line, distinct);
+        let outcome = if self.goes_by_subject(session)? {
+            self.replace_subjects(session, line, distinct)
+        } else if self.options.append {
+            self.append(session, line, distinct)
+        } else {
+            self.plan_and_ship(session, line, distinct)
+        };
         // What a finished earlier run did to a graph is this run's news, unless there is newer.
         let mut graphs: BTreeMap<_, _> =
             settled.into_iter().map(|g| (g.graph.clone(), g)).collect();
@@ -51,7 +57,7 @@ impl Job<'_> {
         session.destination.conclude(self.input, &mut line.warnings)
     }
 
-    fn plan_and_ship(
+    pub(super) fn plan_and_ship(
         &self,
         session: &mut Session,
         line: &mut DestinationReport,

@@ -55,6 +55,10 @@ pub(crate) enum Clear {
     /// Every statement whose subject or object is a blank node.
     BlankNodes,
     Everything,
+    /// The blank nodes, to this depth, of the subjects for which the removals hold an order.
+    Nested {
+        depth: u8,
+    },
 }
 
 /// The change to one graph: clear, then remove, then insert.

@@ -228,6 +228,10 @@ impl Quads {
 impl GraphExport {
     fn open(store: &Store, graph: Graph) -> Result<Self> {
         let all = sparql::within(&graph, "?s ?p ?o");
+        Self::matching(store, graph, all)
+    }
+
+    fn matching(store: &Store, graph: Graph, all: String) -> Result<Self> {
         let expected = store
             .has_query()
             .then(|| store.count(&all, 0))
@@ -236,7 +240,7 @@ impl GraphExport {
         let lines = match (expected, store.dialect.export) {
             (Some(0), _) => Lines::None,
             (Some(count), Export::Pages { lexical_form }) => {
-                Lines::Pages(Pages::new(lexical_form, count))
+                Lines::Pages(Pages::new(lexical_form, all, count))
             }
             (Some(_), Export::Whole) => {
                 let query = format!("CONSTRUCT {{ ?s ?p ?o }} WHERE {{ {all} }}");
@@ -260,6 +264,36 @@ impl GraphExport {
             lines,
         })
     }
+}
+
+/// The triples that any of these patterns for `?s ?p ?o` matches in `graph`, each with a line end.
+pub(super) fn triples(store: &Store, graph: &Graph, patterns: &[String]) -> Result<Vec<u8>> {
+    let is_whole = store.dialect.export == Export::Whole;
+    let mut any = format!("{{ {} }}", patterns.join(" } UNION { "));
+    if is_whole && patterns.len() > 1 {
+        // Or the count would include repeats that CONSTRUCT leaves out.
+        any = format!("{{ SELECT DISTINCT ?s ?p ?o {{ {any} }} }}");
+    }
+    let mut quads = Quads {
+        store: store.clone(),
+        graphs: Vec::new().into_iter(),
+        current: Some(GraphExport::matching(store, graph.clone(), any)?),
+        text: io::Cursor::default(),
+        blame: |error| error,
+    };
+    let mut triples = Vec::new();
+    let blame = |error: Error| Error::Destination(error.to_string());
+    while quads.step().map_err(blame)? {
+        for line in triple::lines(quads.text.get_ref()) {
+            // Pages are canonical but for xsd:string, which their store tells from a plain string.
+            if !(is_whole && crate::parse::canonical_triple(line, &mut triples)) {
+                triples.extend_from_slice(triple::split_quad(&line[..line.len() - 2]).0);
+            }
+            triples.push(b'\n');
+        }
+        quads.text.get_mut().clear();
+    }
+    Ok(triples)
 }
 
 /// Copies some N-Triples lines, putting them in the graph. Returns how many.

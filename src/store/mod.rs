@@ -2,6 +2,7 @@
 
 mod client;
 mod construct;
+mod describe;
 mod dialect;
 mod discover;
 mod export;
@@ -11,5 +12,6 @@ pub(crate) mod spelling;
 
 pub(crate) use client::{Store, WriteError};
 pub(crate) use construct::Construct;
+pub(crate) use describe::nested;
 pub use discover::StoreAddress;
 pub(crate) use export::StoreSource;

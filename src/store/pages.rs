@@ -1,8 +1,8 @@
 //! Reads a graph by SELECT, page after page, from a store that limits the rows of a result.
 
+use super::Store;
 use super::client::{Row, Value};
 use super::spelling::XSD;
-use super::{Store, sparql};
 use crate::statement::{Graph, triple};
 use crate::{Error, Result};
 use std::hash::{BuildHasher, RandomState};
@@ -11,6 +11,8 @@ const PAGE_ROWS: u64 = 10_000;
 
 pub(super) struct Pages {
     lexical_form: &'static str,
+    /// Binds `?s ?p ?o`.
+    pattern: String,
     offset: u64,
     total: u64,
     /// Sorting would cost a pass over the graph for each page, so the pages rely on the store's own
@@ -20,9 +22,10 @@ pub(super) struct Pages {
 }
 
 impl Pages {
-    pub fn new(lexical_form: &'static str, total: u64) -> Self {
+    pub fn new(lexical_form: &'static str, pattern: String, total: u64) -> Self {
         Self {
             lexical_form,
+            pattern,
             offset: 0,
             total,
             last_row: None,
@@ -39,7 +42,7 @@ impl Pages {
             "SELECT ?s ?p ?o (IF(isLiteral(?o) && DATATYPE(?o) IN (<{XSD}double>, <{XSD}float>), {}, \"\") AS ?exact) \
              {{ {{ SELECT ?s ?p ?o {{ {} }} LIMIT {PAGE_ROWS} OFFSET {} }} }}",
             self.lexical_form,
-            sparql::within(graph, "?s ?p ?o"),
+            self.pattern,
             self.offset.saturating_sub(1),
         );
         let mut count = 0;

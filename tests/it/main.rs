@@ -11,11 +11,14 @@ mod support;
 
 mod behaviour;
 mod connecting;
+mod entities;
 mod faults;
 mod files;
 mod input;
+mod sink;
 mod state;
 mod store_setups;
 mod stores;
+mod subjects;
 mod triplydb;
 mod workflow;

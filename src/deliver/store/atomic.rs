@@ -75,7 +75,7 @@ fn stage(run: &Run<'_>, pending: &[usize]) -> Result<Vec<Commit>, Setback> {
                 let graph =
                     |stage: &Option<Stage<'_>>| stage.as_ref().map(|s| s.flow.graph.clone());
                 let cleared = match shipment.clear {
-                    Clear::Nothing => 0,
+                    Clear::Nothing | Clear::Nested { .. } => 0,
                     Clear::BlankNodes | Clear::Everything => shipment.before.count.unwrap_or(0),
                 };
                 Commit {

@@ -221,12 +221,15 @@ impl Run<'_> {
             .iter()
             .map(|index| self.shipment(*index).next.statements.total());
         let counts = self.store.sizes(&graphs, expected.sum())?;
-        let is_small = |count: &u64| *count <= target.options.audit_limit;
-        let small = graphs
-            .iter()
-            .zip(&counts)
-            .filter(|(_, count)| is_small(count));
-        let small: Vec<_> = small.map(|(graph, _)| (*graph).clone()).collect();
+        // A generation that is in doubt from the start has no use for a digest.
+        let is_audited = |index: usize, count: u64| {
+            count <= target.options.audit_limit && self.shipment(index).next.doubt.is_none()
+        };
+        let small =
+            (indexes.iter().zip(&counts)).filter(|(index, count)| is_audited(**index, **count));
+        let small: Vec<_> = small
+            .map(|(index, _)| self.shipment(*index).graph.clone())
+            .collect();
         let mut surveys = target
             .survey(&small, delivery.snapshot.key(), delivery.resources)?
             .into_iter();
@@ -235,7 +238,7 @@ impl Run<'_> {
         for (index, count) in indexes.iter().zip(counts) {
             let shipment = self.shipment(*index);
             let next = &shipment.next;
-            let survey = is_small(&count).then(|| surveys.next()).flatten();
+            let survey = is_audited(*index, count).then(|| surveys.next()).flatten();
             let receipt = Receipt {
                 evidence: Evidence {
                     count: Some(count),

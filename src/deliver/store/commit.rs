@@ -26,7 +26,7 @@ pub(super) struct Commit {
 /// The statements of a graph that `clear` takes, as a pattern for `?s ?p ?o`.
 pub(super) fn cleared(graph: &Graph, clear: Clear) -> Option<String> {
     match clear {
-        Clear::Nothing => None,
+        Clear::Nothing | Clear::Nested { .. } => None,
         Clear::BlankNodes => Some(within(graph, "?s ?p ?o FILTER(isBlank(?s) || isBlank(?o))")),
         Clear::Everything => Some(within(graph, "?s ?p ?o")),
     }
@@ -59,7 +59,8 @@ impl Commit {
         let name = subject(live);
         let guard = guard(ledger, live, token);
         let branches = [
-            cleared(live, self.clear),
+            cleared(live, self.clear)
+                .or_else(|| super::nested::ordered(self.clear, self.removals.as_ref()?, live)),
             (self.removals.as_ref())
                 .map(|staged| run.removed_by(&within(staged, "?s ?p ?o"), live)),
             self.additions

@@ -9,13 +9,17 @@ mod checks;
 mod commit;
 mod inline;
 mod ledger;
+mod nested;
 mod pieces;
 mod plain;
 mod run;
 mod upload;
 
+pub(crate) use nested::nested_removal;
+
 use super::{
-    Abilities, BlankNodeSupport, Connector, Delivery, Destination, Finding, Setback, Target,
+    Abilities, BlankNodeSupport, Connector, Delivery, Destination, Finding, Setback, SubjectAccess,
+    Target,
 };
 use crate::dataset::{Dataset, Intake};
 use crate::parse::ReadOptions;
@@ -126,6 +130,10 @@ impl Destination for GraphStore {
         resources: &Resources,
     ) -> Result<Vec<Finding>> {
         self.check_before(snapshot, graphs, resources)
+    }
+
+    fn subject_access(&self) -> SubjectAccess {
+        SubjectAccess::Direct(Box::new(self.store.clone()))
     }
 
     fn graphs(&self) -> Result<Vec<Graph>> {

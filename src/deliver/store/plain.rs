@@ -6,7 +6,7 @@ use super::pieces::pieces;
 use super::run::Run;
 use super::upload::{Action, Flow, Uploader};
 use crate::dataset::{Dataset, Intake, Key};
-use crate::deliver::{Abilities, Delivery, Destination, Finding, Receipt, Setback};
+use crate::deliver::{Abilities, Delivery, Destination, Finding, Receipt, Setback, SubjectAccess};
 use crate::diff::GraphDiff;
 use crate::http::Method;
 use crate::progress::Unit;
@@ -56,6 +56,10 @@ impl Destination for PlainGraphStore {
 
     fn obstacle_to_removing(&self, _: &GraphDiff, _: bool) -> Option<String> {
         Some("the store has no SPARQL Update, so it cannot remove single statements".into())
+    }
+
+    fn subject_access(&self) -> SubjectAccess {
+        SubjectAccess::None
     }
 
     fn graphs(&self) -> Result<Vec<Graph>> {

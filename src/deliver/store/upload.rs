@@ -5,7 +5,7 @@ use super::run::Run;
 use crate::deliver::{Setback, encode};
 use crate::http::{Method, Request};
 use crate::progress::Unit;
-use crate::snapshot::Passage;
+use crate::snapshot::{Clear, Passage};
 use crate::statement::{Graph, triple};
 use crate::store::WriteError;
 use crate::store::sparql::{self, Data, within};
@@ -115,9 +115,10 @@ impl<'a> Uploader<'a> {
         };
         run.renew_lease(0)?;
         let triples: Vec<_> = triple::lines(&piece.text).collect();
+        let follows_links = matches!(run.shipment(flow.shipment).clear, Clear::Nested { .. });
         let direct = match flow.action {
             Action::Insert if !piece.has_blank_nodes => Some(Data::Insert),
-            Action::Delete if run.store.dialect.delete_data => Some(Data::Delete),
+            Action::Delete if run.store.dialect.delete_data && !follows_links => Some(Data::Delete),
             _ => None,
         };
         if let Some(data) = direct {
@@ -176,6 +177,13 @@ impl<'a> Uploader<'a> {
     /// Inserts or deletes what a scratch graph holds, in smaller steps if the store needs them.
     fn apply(&self, flow: &Flow<'_>, scratch: &Graph, statements: usize) -> Result<(), WriteError> {
         let (target, all) = (within(&flow.graph, "?s ?p ?o"), within(scratch, "?s ?p ?o"));
+        let clear = self.run.shipment(flow.shipment).clear;
+        if flow.action == Action::Delete
+            && let Some(nested) = super::nested::ordered(clear, scratch, &flow.graph)
+        {
+            let update = format!("DELETE {{ {target} }} WHERE {{ {nested} }}");
+            self.run.store.update(update, statements as u64)?;
+        }
         let (mut done, mut step) = (0, statements);
         while done < statements {
             let part = if step == statements {

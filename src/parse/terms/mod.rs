@@ -9,7 +9,8 @@ mod write;
 pub(super) use labels::{Labels, is_name_start};
 pub(super) use literal::{may_be_string_type, push_escaped, settle_datatype};
 pub(super) use vector::count_line_ends;
-pub(super) use write::{write_node, write_triple};
+pub(super) use write::write_node;
+pub(crate) use write::write_triple;
 
 use super::document::Rules;
 use super::fault::{Fault, Kind, NOT_UTF8, Parsed, Tally};

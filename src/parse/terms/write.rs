@@ -10,7 +10,7 @@ use oxrdf::vocab::xsd;
 use oxrdf::{BlankNodeRef, LiteralRef, NamedOrBlankNodeRef, TermRef, TripleRef};
 
 /// Writes a triple, and gives the offset in `out` of its object. `label` writes blank nodes.
-pub(in crate::parse) fn write_triple(
+pub(crate) fn write_triple(
     triple: TripleRef<'_>,
     label: &mut impl FnMut(BlankNodeRef<'_>, &mut Vec<u8>),
     out: &mut Vec<u8>,
