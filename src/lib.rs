@@ -64,3 +64,7 @@ pub use snapshot::Strategy;
 pub use source::{Compression, Format, Source};
 pub use statement::Graph;
 pub use store::StoreAddress;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

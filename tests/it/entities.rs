@@ -95,6 +95,7 @@ fn tables_are_read_as_spreadsheets_save_them() {
             format!("\u{FEFF}{}", table.replace('\r', "\r\n||\r\n\r\n")),
             format!("sep=|\nPeople, 2024||\n\n{}", table.replace('\r', "||\n")),
             table.repeat(2),
+            table.replace('|', "| ").replace("id", "ID"),
         ] {
             assert_gives(name, text.replace('|', delimiter), turtle);
         }
@@ -127,7 +128,8 @@ fn bad_records_are_named_with_their_place() {
     assert_refused("a.csv", "id,k\n1,2\n,3", ":3:", "no id");
     assert_refused("a.csv", "id,k\n1,2,5", ":2:", "no header");
     assert_refused("a.csv", "id,k\n1,2\nSource: us", ":3:", "prefix");
-    assert_refused("a.csv", "id,k\n1,2\nTotal", ":3:", "1 of the header's 2");
+    assert_refused("a.csv", "id,k\n1,2\nDraft", ":3:", "1 of the header's 2");
+    assert_refused("a.csv", "id,k\n1,2\nTotal,2", ":3:", "row of totals");
     assert_refused("a.csv", "id,k\n1,\"2\n3,4", ":2:", "not closed");
     assert_refused("a.csv", "a,b\nid,k\n1,2", ":1:", "above the header");
     assert_refused("a.csv", b"id,k\n1,caf\xE9", ":2:", "not UTF-8");

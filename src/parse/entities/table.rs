@@ -9,6 +9,8 @@ use std::borrow::Cow;
 
 /// How many rows may stand above the header.
 const TITLE_ROWS: usize = 100;
+/// What spreadsheets call the row of sums that they add.
+const TOTALS: [&[u8]; 3] = [b"total", b"subtotal", b"grand total"];
 const UNCLOSED: &str = "this cell's quote is not closed, or text follows it. \
                         A quote inside a quoted cell is written twice";
 
@@ -92,13 +94,15 @@ pub(super) struct Table {
     pub header: Vec<u8>,
     columns: Vec<Column>,
     id: usize,
+    /// Whether a space follows each delimiter, and is no part of the cell.
+    is_spaced: bool,
 }
 
 impl Table {
     /// Takes the first row that has the id column for the header, and gives its end too.
     /// Nothing if the text is blank.
     pub fn find(head: &[u8], id: &str, usual: u8, names: &Names) -> Parsed<Option<(Self, usize)>> {
-        let is_id = |cell: &Cow<'_, [u8]>| cell.trim_ascii() == id.as_bytes();
+        let is_id = |cell: &Cow<'_, [u8]>| cell.trim_ascii().eq_ignore_ascii_case(id.as_bytes());
         let filled = |row: &[Cow<'_, [u8]>]| row.iter().filter(|cell| !cell.is_empty()).count();
         let (mut start, mut widest) = (0, (0, Vec::new()));
         for _ in 0..TITLE_ROWS {
@@ -120,12 +124,14 @@ impl Table {
             if let Err(error) = str::from_utf8(&head[start..end]) {
                 return Err(invalid(start + error.valid_up_to(), NOT_UTF8));
             }
-            if let Some(index) = row.iter().position(is_id) {
+            let is_exact = |cell: &Cow<'_, [u8]>| cell.trim_ascii() == id.as_bytes();
+            if let Some(index) = row.iter().position(is_exact).or(row.iter().position(is_id)) {
+                let id = row[index].trim_ascii();
                 if filled(&widest.1) >= filled(&row).max(2) {
                     let message = "this row stands above the header, and is too wide for a title";
                     return Err(invalid(widest.0, message));
-                } else if row.iter().filter(|cell| is_id(cell)).count() > 1 {
-                    return Err(invalid(start, format!("two columns are called {id:?}")));
+                } else if row.iter().filter(|cell| cell.trim_ascii() == id).count() > 1 {
+                    return Err(invalid(start, "two columns have the name of the id column"));
                 }
                 let columns = row.iter().map(|cell| column(cell.trim_ascii(), id, names));
                 let table = Self {
@@ -134,6 +140,7 @@ impl Table {
                     columns: (columns.collect::<Result<_, _>>())
                         .map_err(|message| invalid(start, message))?,
                     id: index,
+                    is_spaced: row.len() > 1 && row[1..].iter().all(|cell| cell.starts_with(b" ")),
                 };
                 return Ok(Some((table, end)));
             }
@@ -162,6 +169,11 @@ impl Table {
         };
         match *id {
             [] => Err(invalid(start, "this row has no id")),
+            _ if TOTALS.iter().any(|total| id.eq_ignore_ascii_case(total)) => {
+                let message =
+                    "this looks like a row of totals. Remove it, or write its id as an IRI";
+                Err(invalid(start, message))
+            }
             _ => Ok(id),
         }
     }
@@ -174,7 +186,11 @@ impl Table {
         output: &mut Output<'_>,
     ) -> Parsed<Fate> {
         let (mut fate, mut count) = (Fate::Present, 0);
-        for cell in Cells::new(text, start, self.delimiter) {
+        let mut cells = Cells::new(text, start, self.delimiter);
+        while let Some(cell) = cells.next() {
+            if self.is_spaced {
+                cells.at = cells.after_spaces(cells.at);
+            }
             let (cell, column) = (cell?, self.columns.get(count));
             count += 1;
             match column.unwrap_or(&Column::Unnamed) {
@@ -210,9 +226,9 @@ impl Table {
     }
 }
 
-fn column(header: &[u8], id: &str, names: &Names) -> Result<Column, String> {
+fn column(header: &[u8], id: &[u8], names: &Names) -> Result<Column, String> {
     Ok(match header {
-        _ if header == id.as_bytes() => Column::Id,
+        _ if header == id => Column::Id,
         b"" => Column::Unnamed,
         b"_deleted" => Column::Deleted,
         [b'_', ..] => Column::Ignored,
