@@ -115,7 +115,7 @@ pub(super) fn shipments(
             removed: change.removed,
         });
     }
-    shipments.sort_by(|a, b| a.graph.cmp(&b.graph));
+    Shipment::sort(&mut shipments);
     Ok(shipments)
 }
 

@@ -84,6 +84,16 @@ pub(crate) struct Shipment {
 }
 
 impl Shipment {
+    /// By name, but no graph is to be removed before all others have their data.
+    pub fn sort(shipments: &mut [Self]) {
+        shipments.sort_by(|a, b| (a.empties(), &a.graph).cmp(&(b.empties(), &b.graph)));
+    }
+
+    /// Whether the graph is to end up without statements.
+    pub fn empties(&self) -> bool {
+        self.next.exact && self.next.statements.total() == 0
+    }
+
     /// The number of statements to insert.
     pub fn insertions(&self) -> crate::dataset::Tally {
         let mut total = crate::dataset::Tally::default();
@@ -112,10 +122,12 @@ impl Snapshot {
         self.database.get(Table::Target, "intent")
     }
 
-    /// The graphs that the intent has not committed yet, in the order of their names.
+    /// The graphs that the intent has not committed yet, in the order in which to commit them.
     pub fn shipments(&self) -> Result<Vec<Shipment>> {
         let records = self.database.all(Table::Shipments)?.into_iter();
-        Ok(records.map(|(_, shipment)| shipment).collect())
+        let mut shipments: Vec<_> = records.map(|(_, shipment)| shipment).collect();
+        Shipment::sort(&mut shipments);
+        Ok(shipments)
     }
 
     /// Makes all segments written so far durable, then records the intent.

@@ -303,6 +303,12 @@ fn a_refusal_names_the_statement(place: Place<Store>) {
         .says("<urn:bad>");
     place.publish(&good, "--overwrite");
     place.assert_holds(&good);
+    for flags in ["--truncate", "--truncate --batch"] {
+        place
+            .try_publish(&format!("<urn:new> {{ {bad} }}"), flags)
+            .expect(4);
+        place.assert_holds(&good);
+    }
 }
 
 fn a_store_is_a_source_of_users_graphs_only(place: Place<Store>) {

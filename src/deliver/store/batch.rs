@@ -22,9 +22,9 @@ pub(super) fn deliver(run: &Run<'_>, pending: &[usize]) -> Result<(), Setback> {
     if let Some(ledger) = &run.ledger {
         ledger.mark_sealed(run.token, &run.dirty_marker())?;
     }
-    for index in pending {
-        clear(run, *index)?;
-    }
+    let (filled, emptied) =
+        pending.split_at(pending.partition_point(|i| !run.shipment(*i).empties()));
+    filled.iter().try_for_each(|index| clear(run, *index))?;
 
     // All removals end first, since one may take another spelling of its value with it.
     let uploader = Uploader::new(run);
@@ -38,6 +38,7 @@ pub(super) fn deliver(run: &Run<'_>, pending: &[usize]) -> Result<(), Setback> {
     upload(Action::Delete)?;
     run.check_removals(pending)?;
     upload(Action::Insert)?;
+    emptied.iter().try_for_each(|index| clear(run, *index))?;
     let mark = |index: &usize| Commit {
         index: *index,
         ..Commit::default()

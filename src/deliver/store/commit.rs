@@ -130,7 +130,7 @@ impl Run<'_> {
         for (position, commit) in commits.iter().enumerate() {
             let shipment = self.shipment(commit.index);
             // DROP has no guard, but it is atomic, and leaves no empty graph behind.
-            if shipment.next.exact && shipment.next.statements.total() == 0 {
+            if shipment.empties() {
                 operations.push(sparql::drop_graph(&shipment.graph));
             }
             let guarded = |ledger| commit.operation(self, ledger);
