@@ -11,7 +11,7 @@ for round in $(seq "$rounds"); do
     to_store "$old" --batch >/dev/null
     sample "virtuoso delta" to_store "$new"
     expect '.destinations[0] | .added == 10000 and .removed == 10000'
-    sample "virtuoso full" to_store "$old" --full
+    sample "virtuoso full" to_store "$old" --full --commit-limit 2000000
     stop_servers
 done
 faster "Second night into Virtuoso, against --full" "virtuoso delta" "virtuoso full" 20

@@ -36,7 +36,7 @@ start_virtuoso() {
         '[Temp]' 'DatabaseFile = temp.db' 'TransactionFile = temp.trx' \
         '[HTTPServer]' "ServerPort = ${store#http://}" 'ServerThreads = 20' \
         '[Parameters]' "ServerPort = 127.0.0.1:$(free_port)" 'DisableUnixSocket = 1' \
-        'NumberOfBuffers = 340000' 'MaxDirtyBuffers = 250000' >"$1/virtuoso.ini"
+        'NumberOfBuffers = 340000' 'MaxDirtyBuffers = 250000' 'TransactionAfterImageLimit = 1000000000' >"$1/virtuoso.ini"
     (cd "$1" && exec virtuoso-t +foreground >server.log 2>&1) &
     servers+=($!)
     wait_for "$store"

@@ -91,6 +91,9 @@ impl Client {
             history.transient = match &cause {
                 Cause::Setup(_) => false,
                 Cause::Connect(_) | Cause::Broken { .. } => true,
+                Cause::Status(reply) if request.never_transient.is_some_and(|is| is(reply)) => {
+                    false
+                }
                 Cause::Status(reply) if request.also_transient.is_some_and(|is| is(reply)) => true,
                 // Some stores answer bad data with a 500, so a second one is taken as final.
                 Cause::Status(reply) if reply.status == StatusCode::INTERNAL_SERVER_ERROR => {

@@ -17,6 +17,7 @@ pub(crate) struct Request {
     pub(super) anonymous: bool,
     pub(super) timeout: Option<Duration>,
     pub(super) also_transient: Option<fn(&Reply) -> bool>,
+    pub(super) never_transient: Option<fn(&Reply) -> bool>,
 }
 
 impl Request {
@@ -30,6 +31,7 @@ impl Request {
             anonymous: false,
             timeout: None,
             also_transient: None,
+            never_transient: None,
         }
     }
 
@@ -65,6 +67,12 @@ impl Request {
     /// repeatable request is sent again.
     pub fn retry_if(mut self, transient: fn(&Reply) -> bool) -> Self {
         self.also_transient = Some(transient);
+        self
+    }
+
+    /// Names replies that every later try would get too, whatever their status.
+    pub fn give_up_if(mut self, lasting: fn(&Reply) -> bool) -> Self {
+        self.never_transient = Some(lasting);
         self
     }
 

@@ -100,8 +100,7 @@ impl WriteError {
         let Self::Http(failure) = self else {
             return false;
         };
-        (failure.reply())
-            .is_some_and(|r| r.status == StatusCode::PAYLOAD_TOO_LARGE || mentions(r, TOO_LARGE))
+        failure.reply().is_some_and(is_too_large)
     }
 }
 
@@ -111,6 +110,10 @@ fn mentions(reply: &Reply, phrases: &[&str]) -> bool {
     let message = text.split("SPARQL query:").next().unwrap_or_default();
     let message = &message[..message.floor_char_boundary(600)];
     phrases.iter().any(|phrase| message.contains(phrase))
+}
+
+fn is_too_large(reply: &Reply) -> bool {
+    reply.status == StatusCode::PAYLOAD_TOO_LARGE || mentions(reply, TOO_LARGE)
 }
 
 fn is_passing(reply: &Reply) -> bool {
@@ -284,8 +287,13 @@ impl Store {
     }
 
     pub fn write(&self, request: &Request) -> Result<(), WriteError> {
-        let reply =
-            (self.http.send(&request.clone().retry_if(is_passing))).map_err(WriteError::Http)?;
+        let reply = (self.http.send(
+            &request
+                .clone()
+                .retry_if(is_passing)
+                .give_up_if(is_too_large),
+        ))
+        .map_err(WriteError::Http)?;
         self.check_complete(&reply).map_err(WriteError::Hidden)?;
         let text = reply.text();
         let cause = if text.to_ascii_lowercase().contains("<form") {

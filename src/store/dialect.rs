@@ -151,6 +151,8 @@ pub(super) const KNOWN: &[Dialect] = &[
             "/sparql-graph-crud-auth",
         )),
         default_graph: false,
+        // An insertion takes about 62 bytes of a transaction's log, which may have 50 MB by default.
+        commit_limit: 700_000,
         uploads_in_flight: 4,
         unreliable_literals: true,
         keeps_old_spelling: true,
