@@ -61,13 +61,14 @@ impl Session {
     }
 
     /// Finishes an earlier run that may have touched the target, so that the snapshot is true again.
-    /// `give_up_batch` spares finishing a load that is about to be redone. Says whether it finished one.
-    pub fn settle(&mut self, give_up_batch: bool, line: &mut DestinationReport) -> Result<bool> {
+    /// `leave_batch` spares finishing a load that is about to be redone: [`Self::resume`] decides.
+    /// Says whether it finished one.
+    pub fn settle(&mut self, leave_batch: bool, line: &mut DestinationReport) -> Result<bool> {
         let Some((snapshot, intent)) = self.unfinished()? else {
             return Ok(false);
         };
         let started = intent.started_at.strftime("%F %T UTC");
-        if !intent.irrevocable {
+        if !intent.irrevocable || leave_batch && intent.batch {
             return Ok(false);
         } else if self.access == Access::Read {
             (line.warnings).push(format!(
@@ -77,9 +78,6 @@ impl Session {
         }
         let shipments = snapshot.shipments()?;
         let delivery = Delivery::new(snapshot, &intent, &shipments, true, &self.resources);
-        if give_up_batch && intent.batch {
-            return self.withdraw(&delivery).map(|()| false);
-        }
         let outcome = self.deliver(&delivery, line);
         line.graphs.retain(|graph| graph.committed);
         let finished = outcome.is_ok();

@@ -256,13 +256,10 @@ impl Job<'_> {
                 self.options.batch,
                 self.options.no_snapshot,
             );
-            let what = (
-                &plan.graph,
-                &plan.finding.evidence,
-                from,
-                plan.diff.digest,
-                how,
-            );
+            // A batch that sends everything does so whatever it has left in the graph so far.
+            let from = (!(self.options.full && self.options.batch))
+                .then_some((from, &plan.finding.evidence));
+            let what = (&plan.graph, from, plan.diff.digest, plan.replaces, how);
             self.dataset.key.hash(format!("{what:?}").as_bytes())
         });
         hashes.fold(0, u128::wrapping_add)

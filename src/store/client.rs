@@ -287,13 +287,8 @@ impl Store {
     }
 
     pub fn write(&self, request: &Request) -> Result<(), WriteError> {
-        let reply = (self.http.send(
-            &request
-                .clone()
-                .retry_if(is_passing)
-                .give_up_if(is_too_large),
-        ))
-        .map_err(WriteError::Http)?;
+        let request = (request.clone().retry_if(is_passing)).give_up_if(is_too_large);
+        let reply = self.http.send(&request).map_err(WriteError::Http)?;
         self.check_complete(&reply).map_err(WriteError::Hidden)?;
         let text = reply.text();
         let cause = if text.to_ascii_lowercase().contains("<form") {

@@ -230,7 +230,7 @@ fn an_upload_resumes_where_it_stopped(mut place: Place<Store>) {
             .filter(|request| is_upload(&request.seen))
             .count()
     };
-    for (night, manner) in [(1, ""), (2, "--batch")] {
+    for (night, manner) in [(1, ""), (2, "--batch"), (3, "--batch --full")] {
         place.holder.update(&format!("DROP SILENT GRAPH <{GRAPH}>"));
         place.scratch.write("in.nt", dump(night));
         let arguments = place.arguments("in.nt", &format!("--overwrite --audit-limit 0 {manner}"));
