@@ -31,7 +31,7 @@ metered() {
     local heads
     sample "$@"
     read -r sent heads < <(curl -sS --noproxy '*' "$meter")
-    line="$1: $sent bytes and $heads of headers, 1/$((plain / (sent + heads))) of the dump, $(median "$1") s"
+    line="$1: $sent bytes and $heads of headers, $(awk "BEGIN { printf \"%.2f\", 100 * ($sent + $heads) / $plain }")% of the dump, $(median "$1") s"
 }
 
 start_stand_in
