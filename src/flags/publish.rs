@@ -90,11 +90,12 @@ pub struct CommitFlags {
 
 impl CommitFlags {
     pub fn options(&self) -> PublishOptions {
-        let mut options = PublishOptions::default();
-        options.batch = self.batch;
-        options.commit_limit = self.commit_limit;
-        options.max_delete = self.max_delete;
-        options
+        PublishOptions {
+            batch: self.batch,
+            commit_limit: self.commit_limit,
+            max_delete: self.max_delete,
+            ..PublishOptions::default()
+        }
     }
 }
 

@@ -77,12 +77,10 @@ impl Sieve {
         let passes = passes(&self.filter.keep_graph, &self.filter.drop_graph, |it| {
             *it == graph
         });
-        passes.then(|| {
-            if self.unites_graphs {
-                Graph::DEFAULT
-            } else {
-                graph
-            }
+        passes.then_some(if self.unites_graphs {
+            Graph::DEFAULT
+        } else {
+            graph
         })
     }
 

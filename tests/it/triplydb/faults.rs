@@ -43,6 +43,7 @@ fn random_faults_change_nothing_in_the_result() {
             assert_night(&place, night);
         }
         assert!(faults.load(SeqCst) > 20);
+        assert!(proxy.log().iter().any(|request| !request.reached));
     }
 }
 
