@@ -267,7 +267,7 @@ fn a_stale_upload_gives_way_to_a_diff_with_the_store(mut place: Place<Store>) {
 fn two_publishers_leave_one_input(mut place: Place<Store>) {
     let proxy = behind_proxy(&mut place);
     for round in 0..6 {
-        // Each waits for the other just before it seals, or just before it commits.
+        // The first to seal, or to commit, hears the reply only when the other has got as far.
         let sign: &[u8] = if round % 2 == 0 {
             b"INSERT { GRAPH <urn:rdfship:state>"
         } else {
@@ -277,7 +277,9 @@ fn two_publishers_leave_one_input(mut place: Place<Store>) {
         proxy.set_rule(move |seen| {
             if seen.body.starts_with(sign) && met.try_recv().is_err() {
                 let (arrived, wait) = (arrived.clone(), Duration::from_millis(200));
-                return Action::PassThen(Box::new(move || drop(arrived.send_timeout((), wait))));
+                return Action::PassThen(Box::new(move || {
+                    arrived.send_timeout((), wait).unwrap_or(())
+                }));
             }
             Action::Pass
         });
