@@ -11,6 +11,7 @@ use std::path::Path;
 
 /// The most text that one thread turns into a piece.
 const PIECE_BYTES: u64 = 2 << 20;
+const WRITE_BEHIND: usize = 16 << 20;
 
 pub(crate) struct Output {
     name: String,
@@ -19,19 +20,26 @@ pub(crate) struct Output {
 }
 
 enum Sink {
-    Replacing(AtomicWriteFile),
+    /// With the bytes that the disk has not been told of.
+    Replacing(AtomicWriteFile, usize),
     /// A device or a named pipe, which must not be replaced.
     Special(File),
     /// Whoever reads it may stop early, as `head` does. That is no error.
-    StandardOutput {
-        closed: bool,
-    },
+    StandardOutput { closed: bool },
 }
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Replacing(file) => file.write(bytes),
+            Self::Replacing(file, waiting) => {
+                let written = file.write(bytes)?;
+                *waiting += written;
+                if *waiting >= WRITE_BEHIND {
+                    *waiting = 0;
+                    start_writing_back(file.as_file());
+                }
+                Ok(written)
+            }
             Self::Special(file) => file.write(bytes),
             Self::StandardOutput { closed: true } => Ok(bytes.len()),
             Self::StandardOutput { closed } => {
@@ -50,6 +58,18 @@ impl Write for Sink {
     }
 }
 
+/// Lets the disk work while the rest is made, so that the final sync has little to wait for.
+/// It is only a hint: that sync reports any failure.
+#[allow(unsafe_code)]
+fn start_writing_back(file: &File) {
+    use std::os::fd::AsRawFd;
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes no pointers, and the descriptor is open.
+    unsafe {
+        libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE);
+    }
+}
+
 impl Sink {
     fn open(path: &Path) -> io::Result<Self> {
         // Through a link, it is the file behind it that is replaced.
@@ -58,7 +78,7 @@ impl Sink {
             return File::options().write(true).open(path).map(Self::Special);
         }
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        AtomicWriteFile::open(path).map(Self::Replacing)
+        AtomicWriteFile::open(path).map(|file| Self::Replacing(file, 0))
     }
 }
 
@@ -77,6 +97,12 @@ impl Output {
 
     pub fn write_text(&mut self, text: impl Into<Vec<u8>>) -> Result<()> {
         let written = self.stream.append_text(text);
+        written.map(drop).map_err(|e| cannot_write(&self.name, &e))
+    }
+
+    /// Writes a piece that is encoded, and empties it.
+    pub fn write_piece(&mut self, piece: &mut Piece) -> Result<()> {
+        let written = self.stream.append(piece);
         written.map(drop).map_err(|e| cannot_write(&self.name, &e))
     }
 
@@ -135,7 +161,7 @@ impl Output {
     /// Puts the file in place, and returns its size.
     pub fn commit(self) -> Result<u64> {
         let committed = self.stream.finish().and_then(|(sink, len)| match sink {
-            Sink::Replacing(file) => file.commit().map(|()| len),
+            Sink::Replacing(file, _) => file.commit().map(|()| len),
             Sink::Special(_) | Sink::StandardOutput { .. } => Ok(len),
         });
         committed.map_err(|error| cannot_write(&self.name, &error))

@@ -130,7 +130,11 @@ impl<'a> Worker<'a> {
         };
         ledger.enter(chunk, &chunk.text, end, batch)?;
         let sequence = ledger.number_blocks(1);
+        let has_only_entities = ledger.summary.read == ledger.summary.from_entities;
         turn.end(ledger);
+        if has_only_entities {
+            (self.sink).expect_only_entities(batch.statements.is_empty().then_some(sequence))?;
+        }
         self.sink.take_entities(sequence, &batch.roll)?;
         if batch.statements.is_empty() {
             return Ok(());

@@ -2,6 +2,7 @@
 
 mod compaction;
 mod dynamic;
+mod entity_file;
 mod guards;
 mod options;
 mod plan;
@@ -81,6 +82,11 @@ fn run(
     resources: &Resources,
 ) -> Result<Report, Failure> {
     let publication = Publication::open(targets, options, purpose, sources, resources);
+    if let Some(file) = entity_file::EntityFile::new(targets, options)
+        && publication.is_open()
+    {
+        return file.publish(publication, sources, options, resources);
+    }
     let read = publication.read(sources);
     publication.finish(read)
 }

@@ -1,15 +1,14 @@
 //! Some targets that get the same input, from opening them to the report.
 
 use super::dynamic::{Partition, PartitionSink};
-use super::{
-    Change, DestinationReport, Failure, GraphReport, Job, PublishOptions, Report, Session, guards,
-};
+use super::entity_file::written_whole;
+use super::{DestinationReport, Failure, Job, PublishOptions, Report, Session, guards};
 use crate::dataset::{Dataset, Form, Intake, IntakeSink, Key, Labels};
 use crate::deliver::file::FileTarget;
 use crate::deliver::{BlankNodeSupport, Endpoint, Target};
 use crate::diff::{self, Absent};
 use crate::parse::{self, ReadSummary};
-use crate::snapshot::{Purpose, StateFolder, Strategy};
+use crate::snapshot::{Purpose, StateFolder};
 use crate::source::Source;
 use crate::statement::{Block, BlockSink};
 use crate::{Error, Resources, Result};
@@ -285,17 +284,7 @@ fn write_file(
             file.write(dataset, &diff.added, &job.input.prefixes, resources)?;
     }
     let graphs = graphs.into_iter().zip(&diff.graphs);
-    line.graphs.extend(graphs.map(|(graph, diff)| GraphReport {
-        graph,
-        change: Change {
-            strategy: Strategy::Full,
-            added: Some(diff.distinct),
-            removed: Some(0),
-            statements: Some(diff.distinct),
-            bytes_sent: 0,
-        },
-        reason: "a file is always written whole".into(),
-        committed: !job.options.dry_run,
-    }));
+    (line.graphs)
+        .extend(graphs.map(|(graph, diff)| written_whole(graph, diff.distinct, job.options)));
     Ok(())
 }

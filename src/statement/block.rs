@@ -11,6 +11,12 @@ pub(crate) trait BlockSink: Send {
     /// Blocks come in any order, and only once their statements are certain.
     fn take(&mut self, block: &Block<'_>) -> Result<()>;
 
+    /// Comes before each chunk of a run that has entities and nothing else, whose sequence numbers
+    /// count from 0 without gaps. A chunk that will give no block has its number here.
+    fn expect_only_entities(&mut self, _empty_sequence: Option<u64>) -> Result<()> {
+        Ok(())
+    }
+
     /// Takes the ids of some entities, which may have no statements. Each is a line with `+`, or
     /// `-` if the entity is deleted, and the subject. No subject comes twice in a run.
     /// Their statements follow, entity by entity, in one block with the same sequence number.

@@ -77,6 +77,31 @@ fn the_later_entity_wins_across_files_and_spills() {
     let text = run.expect(0).stdout;
     let counts = ["\"1\"", "\"2\"", "\n"].map(|part| text.matches(part).count());
     assert_eq!(counts, [14_999, 14_999, 3 * 29_998]);
+    scratch.json(&format!("publish in --to out.nt {NAMES}"));
+    assert!(scratch.read("out.nt") == text);
+}
+
+#[test]
+fn a_file_gets_each_statement_once_or_stays_as_it_was() {
+    let scratch = Scratch::new();
+    let line = "<https://e.org/a> <https://v.org/k> \"x\" <urn:g> .\n";
+    scratch.write(
+        "a.jsonl",
+        r#"{"_id": "a", "k": ["x", "x"], "https://v.org/k": "x"}"#,
+    );
+    scratch.write("same.nq", line);
+    scratch.write("none.json", r#"{"_id": "b", "_deleted": true}"#);
+    scratch.write("bad.json", "[");
+    for (sources, code) in [
+        ("none.json a.jsonl", 0),
+        ("a.jsonl same.nq", 0),
+        ("none.json", 5),
+        ("a.jsonl bad.json", 3),
+    ] {
+        let arguments = format!("publish {sources} --to out.nq --graph urn:g {NAMES}");
+        scratch.run(&arguments).expect(code);
+        assert_eq!(scratch.read("out.nq"), line);
+    }
 }
 
 #[test]

@@ -26,8 +26,10 @@ fn sink<H>(place: &Place<H>, repository: impl Into<Repository>) -> Sink {
 }
 
 fn store(place: &Place<Store>, password: &str) -> Target {
-    let mut remote = StoreRemote::default();
-    remote.url = format!("{}{}", place.holder.origin, place.holder.path());
+    let remote = StoreRemote {
+        url: format!("{}{}", place.holder.origin, place.holder.path()),
+        ..StoreRemote::default()
+    };
     let credentials = Credentials::Password {
         user: USER.into(),
         password: Secret::new(password),

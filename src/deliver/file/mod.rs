@@ -20,7 +20,7 @@ pub(crate) struct FileTarget {
     /// Without one, standard output.
     pub path: Option<PathBuf>,
     format: Format,
-    encoding: Encoding,
+    pub encoding: Encoding,
 }
 
 impl FileTarget {
@@ -46,7 +46,18 @@ impl FileTarget {
         }
     }
 
-    fn has_graphs(&self) -> bool {
+    /// Whether it has a statement on each line, and nobody sees those before all input is valid.
+    pub fn takes_unchecked_lines(&self) -> bool {
+        let is_replaced = |path: &PathBuf| path.is_file() || !path.exists();
+        matches!(self.format, Format::NTriples | Format::NQuads)
+            && self.path.as_ref().is_some_and(is_replaced)
+    }
+
+    pub fn create(&self) -> Result<Output> {
+        Output::create(self.path.as_deref(), self.encoding)
+    }
+
+    pub fn has_graphs(&self) -> bool {
         matches!(self.format, Format::NQuads | Format::TriG)
     }
 
@@ -77,7 +88,7 @@ impl FileTarget {
         if !self.has_graphs() {
             graphs.fill(Graph::DEFAULT);
         }
-        let mut output = Output::create(self.path.as_deref(), self.encoding)?;
+        let mut output = self.create()?;
         let reader = || dataset.reader();
         if matches!(self.format, Format::Turtle | Format::TriG) {
             let prefixes = Prefixes::new(prefixes);
