@@ -101,6 +101,16 @@ fn rdf_replaces_its_subjects(place: &Place<impl Holder>) {
     publish(new, "--replace-subjects");
     stamps(place, &format!("e:a :k 'x' . {new}"));
 
+    let list = |len: usize, end| format!("e:c :k ({} '{end}') .", "1 ".repeat(len - 1));
+    publish(&list(16, "old"), "--overwrite");
+    let many: String = (0..500).map(|id| format!("e:n{id} :k 'x' .")).collect();
+    publish(&(list(2, "new") + &many), "--replace-subjects");
+    stamps(place, &(list(2, "new") + &many));
+    let deep = place.try_publish(
+        &format!("{PREFIXES}{}", list(17, "x")),
+        "--replace-subjects",
+    );
+    deep.expect(5).says("16 levels");
     let loose = place.try_publish("[] <urn:p> 1 .", "--replace-subjects");
     loose.expect(3).says("skolemize");
     let mixed = place.arguments("input.trig in.jsonl", NAMES);
@@ -137,6 +147,18 @@ fn a_patch_log_takes_subjects_too() {
     let place = Place::patches();
     entities_replace_their_subjects(&place);
     rdf_replaces_its_subjects(&place);
+}
+
+#[test]
+fn triplydb_takes_subjects_when_asked() {
+    let place = Place::triplydb(true);
+    push(
+        &place,
+        "{\"_id\": \"a\", \"k\": 1}\n{\"_id\": \"b\", \"k\": 1}",
+        "",
+    );
+    push(&place, r#"{"_id": "a", "k": 2}"#, "--replace-subjects");
+    assert_eq!(stamps(&place, "e:a :k 2 . e:b :k 1 .").len(), 1);
 }
 
 fn query_and_update_urls_are_enough_even_when_replies_get_lost(mut place: Place<Store>) {

@@ -4,8 +4,8 @@ use crate::statement::triple;
 use crate::{Error, Result};
 use foldhash::{HashMap, HashSet};
 
-/// Each level makes the queries longer, by more than the one before.
-pub(super) const MAX_DEPTH: u8 = 32;
+/// Each level makes the queries longer, by more than the one before. Virtuoso refuses 32.
+pub(super) const MAX_DEPTH: u8 = 16;
 
 /// Triples by subject.
 #[derive(Default)]

@@ -13,6 +13,8 @@ use crate::{Error, Result, Unit, diff, parallel};
 use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 const REASON: &str = "compared with what the target holds of these subjects";
+/// The subjects in a query, times the square of its depth.
+const QUERY_SIZE: usize = 2000;
 
 /// The change to one graph, in numbers.
 #[derive(Clone, Copy, Default)]
@@ -120,40 +122,63 @@ struct Reader<'a> {
     store: &'a Store,
     comparer: Comparer,
     key: &'a Key,
-    /// How deep the blank nodes of earlier batches went.
+    /// The depth to ask for first, as most subjects of an earlier batch needed it.
     depth: AtomicU8,
 }
 
 impl Reader<'_> {
     /// Without a graph, the subjects are known to be new.
     fn edit(&self, graph: Option<&Graph>, subjects: &[Subject]) -> Result<Edit> {
-        let names: Vec<_> = subjects.iter().map(|subject| &*subject.name).collect();
-        let mut depth = self.depth.load(Relaxed);
-        loop {
-            let text = graph.map(|graph| self.store.describe(graph, &names, depth));
-            let text = text.transpose()?.unwrap_or_default();
-            let held = Held::new(triple::lines(&text));
-            let closures: Vec<_> = names.iter().map(|name| held.closure(&[name])).collect();
-            let mut found = 0;
-            for (name, closure) in names.iter().zip(&closures) {
-                found = check_depth(name, closure.depth)?.max(found);
+        let (mut edit, mut depth) = (Edit::default(), self.depth.load(Relaxed));
+        let mut pending: Vec<_> = subjects.iter().collect();
+        while !pending.is_empty() {
+            let mut deeper = Vec::new();
+            // A query names its subjects again for each level.
+            let at_once = QUERY_SIZE / usize::from(depth.max(1)).pow(2);
+            for subjects in pending.chunks(at_once) {
+                deeper.extend(self.read(graph, subjects, depth, &mut edit)?);
             }
-            if found <= depth {
-                self.depth.store(found, Relaxed);
-                return self.compare(subjects, &held, &closures);
+            if deeper.len() > subjects.len() / 2 {
+                self.depth.fetch_max((depth + 1).min(2), Relaxed);
             }
-            depth = found.max(2 * depth).min(MAX_DEPTH);
+            (pending, depth) = (deeper, (2 * depth).clamp(1, MAX_DEPTH));
         }
+        let removals = triple::lines(&edit.remove).map(|triple| self.key.hash(triple));
+        edit.sum.digest = removals.fold(edit.sum.digest, u128::wrapping_sub);
+        Ok(edit)
+    }
+
+    /// Adds to `edit`, and returns the subjects whose blank nodes go deeper than `depth`.
+    fn read<'s>(
+        &self,
+        graph: Option<&Graph>,
+        subjects: &[&'s Subject],
+        depth: u8,
+        edit: &mut Edit,
+    ) -> Result<Vec<&'s Subject>> {
+        let names: Vec<_> = subjects.iter().map(|subject| &*subject.name).collect();
+        let text = graph.map(|graph| self.store.describe(graph, &names, depth));
+        let text = text.transpose()?.unwrap_or_default();
+        let held = Held::new(triple::lines(&text));
+        let (mut complete, mut deeper) = (Vec::new(), Vec::new());
+        for &subject in subjects {
+            let closure = held.closure(&[&subject.name]);
+            match check_depth(&subject.name, closure.depth)? <= depth {
+                true => complete.push((subject, closure)),
+                false => deeper.push(subject),
+            }
+        }
+        self.compare(&complete, &held, edit).map(|()| deeper)
     }
 
     fn compare<'a>(
         &self,
-        subjects: &'a [Subject],
+        subjects: &[(&'a Subject, Closure<'a>)],
         held: &Held<'a>,
-        closures: &[Closure<'a>],
-    ) -> Result<Edit> {
-        let (mut edit, mut losers, mut lost) = (Edit::default(), Vec::new(), Vec::new());
-        for (subject, closure) in subjects.iter().zip(closures) {
+        edit: &mut Edit,
+    ) -> Result<()> {
+        let (mut losers, mut lost) = (Vec::new(), Vec::new());
+        for (subject, closure) in subjects {
             let Some(difference) = self.comparer.compare(subject, &closure.triples) else {
                 continue;
             };
@@ -187,9 +212,7 @@ impl Reader<'_> {
             );
         }
         edit.sum.removed += gone.len() as u64;
-        let removals = triple::lines(&edit.remove).map(|triple| self.key.hash(triple));
-        edit.sum.digest = removals.fold(edit.sum.digest, u128::wrapping_sub);
-        Ok(edit)
+        Ok(())
     }
 }
 
