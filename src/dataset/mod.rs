@@ -10,7 +10,7 @@ mod respell;
 mod spool;
 mod tally;
 
-pub(crate) use blank::{BlankFacts, Labels, group_of, shape_by_value};
+pub(crate) use blank::{BlankFacts, Labels, component_roots, group_of, shape_by_value};
 pub(crate) use feed::Feed;
 pub(crate) use fingerprint::{Fetch, Fingerprint, Item, Key, Kind, Pick, random_bytes};
 pub use graphs::GraphRules;

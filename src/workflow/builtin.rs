@@ -1,8 +1,9 @@
 //! Turns a plugin and its parameters into work.
 
 use super::Parameters;
+use super::filter::Filter;
 use super::plugins::{Kind, MakeTransform};
-use super::sieve::{Filter, Sieve};
+use super::router::Router;
 use crate::flags::{PublishFlags, ReadFlags, RoutingFlags, StoreFlags};
 use crate::{Addresses, Error, PublishOptions, ReadOptions, Result, Source, Target};
 use std::sync::Arc;
@@ -20,8 +21,9 @@ struct SourceFlags {
 }
 
 pub(super) enum Work {
-    Read(Vec<Source>, ReadOptions, Sieve),
-    Sift(Sieve),
+    Read(Vec<Source>, ReadOptions, Router),
+    Filter(Filter),
+    Route(Router),
     Transform(Arc<MakeTransform>, Parameters),
     Publish(Vec<Target>, PublishOptions),
 }
@@ -53,12 +55,11 @@ impl Kind {
         is_asked: bool,
         addresses: &Addresses,
     ) -> Result<Work> {
-        let mut sieve = Sieve::default();
         Ok(match self {
             Self::Source => {
                 let flags: SourceFlags = parameters.flags(true)?;
                 let addresses = flags.store.addresses(addresses);
-                sieve.rules = flags.routing.rules();
+                let rules = flags.routing.rules();
                 let source = |from: &String| {
                     let query = parameters
                         .query()
@@ -68,22 +69,19 @@ impl Kind {
                         Some(None) if !is_asked => Err(Error::Usage(
                             "a query needs a graph store or a TriplyDB dataset".into(),
                         )),
-                        _ => addresses.source(from, &sieve.rules.only),
+                        _ => addresses.source(from, &rules.only),
                     }
                 };
                 let sources: Vec<_> = flags.from.iter().map(source).collect::<Result<_>>()?;
                 let options = flags.read.options(&addresses)?;
                 options.validate(&sources)?;
-                Work::Read(sources, options, sieve)
+                Work::Read(sources, options, Router::Rules(rules))
             }
-            Self::Filter => {
-                sieve.filter = parameters.flags::<Filter>(false)?;
-                Work::Sift(sieve)
-            }
+            Self::Filter => Work::Filter(parameters.flags(false)?),
             Self::MapGraph => {
-                sieve.rules = parameters.flags::<RoutingFlags>(false)?.rules();
-                sieve.rules.check()?;
-                Work::Sift(sieve)
+                let rules = parameters.flags::<RoutingFlags>(false)?.rules();
+                rules.check()?;
+                Work::Route(Router::Rules(rules))
             }
             Self::Publish => {
                 let (options, _, targets) = parameters
@@ -92,9 +90,11 @@ impl Kind {
                 options.check()?;
                 Work::Publish(targets, options)
             }
-            Self::OwnSource(_, make) => {
-                Work::Read(vec![make(parameters)?], ReadOptions::default(), sieve)
-            }
+            Self::OwnSource(_, make) => Work::Read(
+                vec![make(parameters)?],
+                ReadOptions::default(),
+                Router::default(),
+            ),
             Self::OwnTransform(_, make) => Work::Transform(make.clone(), parameters.clone()),
         })
     }

@@ -1,7 +1,9 @@
 //! One thread's way through the plugins. Each calls the next, which is all the back-pressure there is.
 
+use super::filter::Filter;
 use super::plugins::{Emitter, Transform, quads};
-use super::sieve::Sieve;
+use super::router::Router;
+use super::undecided::Undecided;
 use crate::publish::PublicationSink;
 use crate::statement::{Block, BlockBuilder, BlockSink, Graph};
 use crate::{Error, Result};
@@ -14,7 +16,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 pub(super) enum Station<'a> {
     /// A step that takes no part, or has nowhere to publish to.
     Idle,
-    Sift(&'a Sieve),
+    Route(&'a Router),
+    Filter(&'a Filter, Box<Undecided>),
     /// The thread's own instance, or one that all threads share.
     Transform(Arc<Mutex<Box<dyn Transform>>>),
     Publish(Entrance<'a>),
@@ -31,7 +34,7 @@ pub(super) struct Entrance<'a> {
     pub replaces_subjects: bool,
 }
 
-/// What all threads share. Blocks of sources get even numbers, and those of transforms odd ones.
+/// What all threads share. Blocks of sources get even numbers, and those that plugins make odd ones.
 #[derive(Default)]
 pub(super) struct Wiring {
     /// For each step, those that it passes its statements to.
@@ -93,6 +96,36 @@ impl Flow<'_, '_> {
             _ => Ok(()),
         }
     }
+
+    /// Ends this thread's work in a filter. Gives what it holds, and the way on for that.
+    pub fn close_filter(&mut self, step: usize) -> Option<(Undecided, impl BlockSink)> {
+        let (station, later) = self.stations[step..].split_first_mut()?;
+        let Station::Filter(_, undecided) = std::mem::replace(station, Station::Idle) else {
+            return None;
+        };
+        let wiring = self.wiring;
+        Some((
+            *undecided,
+            Exit {
+                wiring,
+                step,
+                later,
+            },
+        ))
+    }
+}
+
+/// Takes blocks to the steps after `step`.
+struct Exit<'a, 'f> {
+    wiring: &'f Wiring,
+    step: usize,
+    later: &'f mut [Station<'a>],
+}
+
+impl BlockSink for Exit<'_, '_> {
+    fn take(&mut self, block: &Block<'_>) -> Result<()> {
+        self.wiring.leave_as_new(self.step, self.later, block)
+    }
 }
 
 impl Wiring {
@@ -110,7 +143,20 @@ impl Wiring {
         };
         match station {
             Station::Idle => self.leave(step, later, block),
-            Station::Sift(sieve) => sieve.sift(block, |sifted| self.leave(step, later, sifted)),
+            Station::Route(router) => {
+                router.route_block(block, |routed| self.leave(step, later, routed))
+            }
+            Station::Filter(filter, undecided) => {
+                let statements = &filter.sift(block, undecided)?;
+                self.leave(
+                    step,
+                    later,
+                    &Block {
+                        statements,
+                        ..*block
+                    },
+                )
+            }
             Station::Transform(transform) => {
                 let quads = quads(block)?;
                 self.emitting(step, later, |out| {
@@ -145,14 +191,19 @@ impl Wiring {
         let [station, later @ ..] = stations else {
             return Ok(());
         };
-        let sifted;
+        let (routed, sifted);
         let (graph, roll) = match station {
-            Station::Sift(sieve) => {
-                let Some(graph) = sieve.route(graph) else {
+            Station::Route(router) => {
+                routed = router.route(graph);
+                let Some(graph) = &routed else {
                     return Ok(());
                 };
-                sifted = (graph, sieve.sift_entities(roll));
-                (&sifted.0, &sifted.1[..])
+                (graph, roll)
+            }
+            Station::Filter(filter, _) if !filter.graph_passes(graph) => return Ok(()),
+            Station::Filter(filter, _) => {
+                sifted = filter.sift_entities(roll);
+                (graph, &sifted[..])
             }
             Station::Publish(entrance) if entrance.replaces_subjects && !graph.is_default() => {
                 return Err(Error::Usage(format!(
@@ -178,16 +229,25 @@ impl Wiring {
             .try_for_each(|&next| self.enter(next, &mut later[next - step - 1..], block))
     }
 
+    /// The same for a block that no source has numbered.
+    fn leave_as_new(
+        &self,
+        step: usize,
+        later: &mut [Station<'_>],
+        block: &Block<'_>,
+    ) -> Result<()> {
+        let sequence = 2 * self.blocks_made.fetch_add(1, Relaxed) + 1;
+        self.leave(step, later, &Block { sequence, ..*block })
+    }
+
     fn emitting(
         &self,
         step: usize,
         later: &mut [Station<'_>],
         emit: impl FnOnce(&mut Emitter<'_>) -> Result<()>,
     ) -> Result<()> {
-        let mut pass_on = |builder: &BlockBuilder| {
-            let sequence = 2 * self.blocks_made.fetch_add(1, Relaxed) + 1;
-            self.leave(step, later, &builder.block(sequence))
-        };
+        let mut pass_on =
+            |builder: &BlockBuilder| self.leave_as_new(step, later, &builder.block(0));
         let mut emitter = Emitter::new(&mut pass_on);
         emit(&mut emitter)?;
         emitter.flush()

@@ -34,15 +34,18 @@
 mod builtin;
 mod description;
 mod endpoints;
+mod filter;
 mod flow;
 mod load;
+mod orphans;
 mod parameters;
 mod plan;
 mod plugins;
 mod race;
+mod router;
 mod run;
 mod serve;
-mod sieve;
+mod undecided;
 
 pub use oxrdf;
 pub use parameters::Parameters;

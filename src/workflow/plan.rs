@@ -2,7 +2,7 @@
 
 use super::builtin::{Work, check_query};
 use super::description::{name, unknown, within};
-use super::sieve::Sieve;
+use super::router::Router;
 use super::{Path, Workflow};
 use crate::{Error, PublishOptions, Result, Target};
 use std::collections::BTreeSet;
@@ -47,9 +47,10 @@ impl Workflow {
     ) -> Result<Plan> {
         check_query(query)?;
         let mut plan = self.plan_for(Some(path), Some(query))?;
-        let sieve = Sieve {
-            unites_graphs: !keeps_graphs,
-            ..Sieve::default()
+        let router = if keeps_graphs {
+            Router::default()
+        } else {
+            Router::Union
         };
         let options = PublishOptions {
             allow_empty: true,
@@ -58,7 +59,7 @@ impl Workflow {
         let mut inputs: Vec<_> = (path.outputs.iter())
             .filter_map(|it| path.nodes.binary_search(it).ok())
             .collect();
-        for work in [Work::Sift(sieve), Work::Publish(vec![answer], options)] {
+        for work in [Work::Route(router), Work::Publish(vec![answer], options)] {
             plan.steps.push(Step {
                 name: "the answer".into(),
                 summary: String::new(),

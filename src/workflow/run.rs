@@ -4,6 +4,7 @@ use super::builtin::Work;
 use super::flow::{Entrance, Flow, Station, Wiring};
 use super::plan::{Plan, Step};
 use super::race::{self, Outcome};
+use super::undecided::Undecided;
 use crate::publish::{Publication, PublicationSink};
 use crate::snapshot::Purpose;
 use crate::{Failure, ReadOptions, ReadSummary, Report, Resources, Result, Target, parse};
@@ -95,6 +96,9 @@ impl Plan {
         });
         let wiring = Wiring::new(next.collect());
         let origins = origins(&inputs);
+        // Filters sort while the publications fill their own shares.
+        let filters = steps.iter().filter(|it| matches!(it.work, Work::Filter(_)));
+        let share = resources.divided_by(4 * filters.count());
         let mut flows = resources.workers(|| Flow {
             stations: Vec::new(),
             wiring: &wiring,
@@ -106,7 +110,7 @@ impl Plan {
             for flow in &mut flows {
                 let needed = inputs[index]
                     .as_ref()
-                    .map(|_| station(step, publications.get(&index), ways, previous));
+                    .map(|_| station(step, publications.get(&index), ways, previous, &share));
                 flow.stations
                     .push(needed.transpose()?.unwrap_or(Station::Idle));
                 previous = flow.stations.last();
@@ -119,6 +123,12 @@ impl Plan {
             .enumerate()
             .filter(|(index, _)| inputs[*index].is_some())
         {
+            if let Work::Filter(_) = step.work {
+                let closed = flows.iter_mut().filter_map(|flow| flow.close_filter(index));
+                let (undecided, mut exits): (_, Vec<_>) = closed.unzip();
+                Undecided::release(undecided, &mut exits, &share)?;
+                continue;
+            }
             let first = wiring.blocks_read.load(Relaxed);
             let threads = if step.splittable { flows.len() } else { 1 };
             let flows = &mut flows[..threads];
@@ -192,9 +202,14 @@ fn station<'a>(
     publication: Option<&Publication<'a>>,
     ways: u64,
     previous: Option<&Station<'_>>,
+    resources: &Resources,
 ) -> Result<Station<'a>> {
     Ok(match (&step.work, previous) {
-        (Work::Read(.., sieve) | Work::Sift(sieve), _) => Station::Sift(sieve),
+        (Work::Read(.., router) | Work::Route(router), _) => Station::Route(router),
+        (Work::Filter(filter), _) => {
+            let undecided = Undecided::new(filter.keeps_loose_nodes(), resources);
+            Station::Filter(filter, Box::new(undecided))
+        }
         (_, Some(Station::Transform(shared))) if !step.splittable => {
             Station::Transform(shared.clone())
         }

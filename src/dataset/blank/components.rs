@@ -11,7 +11,7 @@ type Edges = Sorted<[u64; 2]>;
 
 /// Takes every edge in both directions. Gives `[node, lowest node of its component]` for each node
 /// but those lowest ones.
-pub(super) fn roots(mut edges: Edges, resources: &Resources) -> Result<Edges> {
+pub(crate) fn roots(mut edges: Edges, resources: &Resources) -> Result<Edges> {
     loop {
         let (downward, mut moved) = relink(edges, resources, |node, lowest, neighbour, out| {
             let moves = neighbour > node;

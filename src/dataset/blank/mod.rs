@@ -13,6 +13,7 @@ mod numbering;
 mod scattered;
 mod shape;
 
+pub(crate) use components::roots as component_roots;
 pub(super) use lines::Diverted;
 pub(crate) use naming::{Labels, group_of};
 pub(crate) use shape::shape_by_value;

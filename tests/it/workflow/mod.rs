@@ -2,6 +2,7 @@
 
 mod dynamic;
 mod examples;
+mod filtering;
 mod refusals;
 mod running;
 mod serving;
