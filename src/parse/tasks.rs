@@ -31,7 +31,10 @@ pub(super) struct Opening<'a> {
 }
 
 pub(super) struct Tasks<'a> {
-    streams: Box<dyn Iterator<Item = Result<Stream>> + Send + 'a>,
+    /// Each with the place of its source.
+    streams: Box<dyn Iterator<Item = (usize, Result<Stream>)> + Send + 'a>,
+    /// Of the latest folder: its place, and its first file of RDF and of entities.
+    folder: (usize, [Option<String>; 2]),
     current: Option<Chunks>,
     backlog: Option<Backlog<'a>>,
     replay: Option<Replay>,
@@ -61,11 +64,11 @@ impl<'a> Tasks<'a> {
         resources.progress.begin("reading", Unit::Bytes, size);
         Ok(Self {
             streams: Box::new(
-                listings
-                    .into_iter()
-                    .flat_map(|listing| listing.streams)
+                (listings.into_iter().enumerate())
+                    .flat_map(|(source, listing)| iter::repeat(source).zip(listing.streams))
                     .fuse(),
             ),
+            folder: Default::default(),
             current: None,
             backlog: None,
             replay: None,
@@ -81,23 +84,27 @@ impl<'a> Tasks<'a> {
             if let Some(chunks) = self.current.take() {
                 break chunks;
             }
-            let Some(stream) = self.streams.next().transpose()? else {
+            let Some((source, stream)) = self.streams.next() else {
                 return self.next_entities();
             };
-            let opening = match self.plan(stream)? {
-                Task::Whole(opening)
-                    if !is_small_file(&opening.stream) || opening.rules.format.holds_entities() =>
-                {
-                    opening
-                }
+            let opening = match self.plan(stream?)? {
+                Task::Whole(opening) => opening,
                 task => return Ok(Some(task)),
             };
+            let folder = opening.stream.optional.then_some(source);
+            if is_small_file(&opening.stream) && !opening.rules.format.holds_entities() {
+                self.check_unmixed(folder, &opening.stream.name, opening.rules.format)?;
+                return Ok(Some(Task::Whole(opening)));
+            }
             match Chunks::open(opening)? {
                 Opened::Chunks(chunks) => {
-                    self.origins += usize::from(chunks.document.is_origin);
+                    let document = &chunks.document;
+                    self.check_unmixed(folder, &document.name, document.rules.format)?;
+                    self.origins += usize::from(document.is_origin);
                     break chunks;
                 }
                 Opened::Entities(document, supply, offset) => {
+                    self.check_unmixed(folder, &document.name, document.rules.format)?;
                     self.origins += usize::from(document.is_origin);
                     let new = || Backlog::new(self.options, self.resources);
                     (self.backlog.get_or_insert_with(new)).hold(document, supply, offset)?;
@@ -107,6 +114,25 @@ impl<'a> Tasks<'a> {
         let chunk = chunks.next_chunk()?;
         self.current = (!chunk.is_last).then_some(chunks);
         Ok(Some(Task::Chunk(chunk)))
+    }
+
+    /// JSON or a table beside a dump is mostly its metadata, and RDF beside entities their schema.
+    /// Leaving out the wrong one would remove live data, so neither is guessed.
+    fn check_unmixed(&mut self, folder: Option<usize>, name: &str, format: Format) -> Result<()> {
+        let Some(folder) = folder else {
+            return Ok(());
+        };
+        if self.folder.0 != folder {
+            self.folder = (folder, Default::default());
+        }
+        self.folder.1[usize::from(format.holds_entities())].get_or_insert_with(|| name.into());
+        match &self.folder.1 {
+            [Some(rdf), Some(entities)] => Err(Error::Input(format!(
+                "{entities} would be read as entities, but lies among RDF such as {rdf}. \
+                 Name the files to read, with a pattern such as *.nt.gz, or move the others away"
+            ))),
+            _ => Ok(()),
+        }
     }
 
     /// Entities come last, once all their ids are known.

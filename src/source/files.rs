@@ -1,6 +1,6 @@
 //! A file, or the files of a folder in the order of their names.
 
-use super::{Body, Listing, Provider, Stream, read_error};
+use super::{Body, Format, Listing, Provider, Stream, read_error, split_extensions};
 use crate::{Error, Result};
 use std::collections::HashSet;
 use std::fs::{self, Metadata};
@@ -19,6 +19,10 @@ impl Provider for Files {
         if found.is_empty() {
             return Err(Error::Input(format!("the folder {self} holds no files")));
         }
+        // Entities first, so that stray ones are refused before a huge dump has been read.
+        found.sort_by_cached_key(|(path, _)| {
+            !(split_extensions(&path.to_string_lossy()).0).is_some_and(Format::holds_entities)
+        });
         let size = found.iter().map(|(_, size)| *size).sum();
         let streams = found.into_iter().map(move |(path, size)| {
             let stream = Stream::with_body(path.display().to_string(), Body::File(path));

@@ -42,7 +42,8 @@ pub(crate) struct Stream {
     pub format: Option<Format>,
     /// The format if nothing else gives one.
     pub fallback_format: Option<Format>,
-    /// Whether to pass over the stream, with a warning, if it has no known format.
+    /// Whether it was found in a folder rather than named. Without a known format, it is then
+    /// passed over with a warning.
     pub optional: bool,
     /// The base IRI, unless `--base` gives one.
     pub base: Option<String>,

@@ -134,6 +134,40 @@ fn wrong_flags_and_names_are_told_apart_from_bad_input() {
 }
 
 #[test]
+fn entities_that_lie_among_rdf_are_read_only_by_name() {
+    let (json, table) = (
+        r#"{"_id": "urn:run", "urn:by": "me"}"#,
+        "_id,urn:by\nurn:run,me\n",
+    );
+    let (triple, json_ld) = ("<a:s> <a:p> <a:o> .", r#"{"@context": {}, "a:p": 1}"#);
+    for ((rdf, text), (stray, content)) in [
+        (("a.nt", triple), ("metadata.json", json)),
+        (("z.ttl", triple), ("log/runs.csv", table)),
+        (("a.nt", triple), ("metadata.json", r#"{"rows": 1}"#)),
+        (("part.json", json_ld), ("metadata.json", json)),
+    ] {
+        let scratch = Scratch::new();
+        let [rdf, stray] = [rdf, stray].map(|name| format!("dump/{name}"));
+        scratch.write(&rdf, text);
+        scratch.write(&stray, content);
+        (scratch
+            .run("publish dump --to out.nt --skip-invalid")
+            .expect(3))
+        .says(&format!("{stray} would be read as entities"))
+        .says(&rdf);
+        assert!(!scratch.path("out.nt").exists());
+        assert_eq!(counts(&scratch, &rdf), [1, 0, 0]);
+    }
+    let scratch = Scratch::new();
+    scratch.write("rdf/a.nt", triple);
+    scratch.write("rdf/b.json", json_ld);
+    scratch.write("feed/c.json", json);
+    scratch.write("feed/d.csv", table.replace("run", "other"));
+    assert_eq!(counts(&scratch, "rdf feed"), [4, 0, 0]);
+    assert_eq!(counts(&scratch, "rdf/a.nt feed/c.json"), [2, 0, 0]);
+}
+
+#[test]
 fn skipped_text_is_reported_and_kept() {
     let scratch = Scratch::new();
     scratch.write("a.nt", "<a:s> <a:p> <a:o> .\r\n<a:s> <a:p> NULL .\r\n");
