@@ -3,37 +3,25 @@
 mod asset;
 mod console;
 mod global_flags;
+mod help;
 mod inspect;
 mod manage;
+mod manual;
 mod migrate;
 mod outcome;
 mod publish;
 mod summary;
 mod workflow;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 use console::Console;
 use global_flags::{Context, GlobalFlags};
 use outcome::Outcome;
 use rdfship::{Error, Result};
 use std::process::ExitCode;
 
-const EXAMPLES: &str = "\
-Examples:
-  Replace a graph; from the second night on, only the change is sent:
-    rdfship publish dump.nt.gz --to http://127.0.0.1:7878/store --graph https://example.org/g --overwrite
-  See what that would change:
-    rdfship publish dump.nt.gz --to prod: --graph https://example.org/g --overwrite --dry-run
-  Convert and deduplicate:
-    rdfship publish a.ttl b.nq.zst --to all.nq.gz
-  Compare two dumps:
-    rdfship diff monday.nt.gz tuesday.nt.gz -o change.rdfp
-
-Exit codes: 0 done, 1 differences found, 2 wrong usage, 3 bad input, 4 a destination or the state \
-folder failed, 5 refused by a guard.";
-
 #[derive(Parser)]
-#[command(version, about, after_help = EXAMPLES, max_term_width = 110)]
+#[command(version, about, max_term_width = 110)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -68,7 +56,12 @@ enum Command {
     /// Serve a workflow's endpoints
     Serve(workflow::Serve),
     /// Write a completion script for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to load the script
+        shell: clap_complete::Shell,
+    },
+    /// Print the manual page, or write all pages into a folder
+    Man(manual::Manual),
 }
 
 impl Command {
@@ -86,6 +79,7 @@ impl Command {
             Self::Asset(command) => command.run(context),
             Self::Run(command) => command.run(context),
             Self::Serve(command) => command.run(context),
+            Self::Man(command) => command.run(Arguments::command(), context),
             Self::Completions { shell } => {
                 context.claim_standard_output()?;
                 let mut script = Vec::new();
@@ -97,7 +91,10 @@ impl Command {
 }
 
 pub fn run() -> ExitCode {
-    let Arguments { command, global } = match Arguments::try_parse() {
+    let matches = help::complete(Arguments::command()).try_get_matches();
+    let Arguments { command, global } = match matches
+        .and_then(|it| Arguments::from_arg_matches(&it))
+    {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|word| word == "--json") => {
             let message = error.render().to_string();

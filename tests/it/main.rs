@@ -15,6 +15,7 @@ mod entities;
 mod faults;
 mod files;
 mod input;
+mod manual;
 mod sink;
 mod state;
 mod store_setups;
