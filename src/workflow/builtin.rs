@@ -40,19 +40,19 @@ impl Kind {
             Self::Filter | Self::MapGraph if parameters.names().next().is_none() => Err(
                 Error::Usage("it has no parameters, so it would pass everything on".into()),
             ),
-            Self::Filter | Self::MapGraph => self
-                .work(parameters, false, &Addresses::default())
-                .map(drop),
+            Self::Filter | Self::MapGraph => {
+                self.work(parameters, None, &Addresses::default()).map(drop)
+            }
             Self::OwnSource(names, _) => parameters.check(names.clone(), true),
             Self::OwnTransform(names, _) => parameters.check(names.clone(), false),
         }
     }
 
-    /// `is_asked` says that the query is an endpoint's. Only a server is given that one.
+    /// `asked` is an endpoint's query, which replaces that of the parameters.
     pub fn work(
         &self,
         parameters: &Parameters,
-        is_asked: bool,
+        asked: Option<&str>,
         addresses: &Addresses,
     ) -> Result<Work> {
         Ok(match self {
@@ -60,17 +60,19 @@ impl Kind {
                 let flags: SourceFlags = parameters.flags(true)?;
                 let addresses = flags.store.addresses(addresses);
                 let rules = flags.routing.rules();
+                // Without a query of the workflow's own, a bare address is a download.
+                let url_is_store = parameters.query().is_some();
                 let source = |from: &String| {
-                    let query = parameters
-                        .query()
-                        .map(|query| addresses.query(from, query, !is_asked));
-                    match query.transpose()? {
-                        Some(Some(answer)) => Ok(answer),
-                        Some(None) if !is_asked => Err(Error::Usage(
-                            "a query needs a graph store or a TriplyDB dataset".into(),
-                        )),
-                        _ => addresses.source(from, &rules.only),
-                    }
+                    match asked.or(parameters.query()) {
+                    Some(query) => addresses.query(from, query, url_is_store)?.ok_or_else(|| {
+                        Error::Usage(
+                            "a query needs a graph store or a TriplyDB dataset, and cannot be run on \
+                             files or downloads. Publish those to a store, and name it as store:URL"
+                                .into(),
+                        )
+                    }),
+                    None => addresses.source(from, &rules.only),
+                }
                 };
                 let sources: Vec<_> = flags.from.iter().map(source).collect::<Result<_>>()?;
                 let options = flags.read.options(&addresses)?;
@@ -90,11 +92,15 @@ impl Kind {
                 options.check()?;
                 Work::Publish(targets, options)
             }
-            Self::OwnSource(_, make) => Work::Read(
-                vec![make(parameters)?],
-                ReadOptions::default(),
-                Router::default(),
-            ),
+            Self::OwnSource(_, make) => {
+                let mut parameters = parameters.clone();
+                asked.inspect(|query| parameters.set_query(query));
+                Work::Read(
+                    vec![make(&parameters)?],
+                    ReadOptions::default(),
+                    Router::default(),
+                )
+            }
             Self::OwnTransform(_, make) => Work::Transform(make.clone(), parameters.clone()),
         })
     }

@@ -3,7 +3,7 @@
 use super::builtin::{Work, check_query};
 use super::description::{name, unknown, within};
 use super::router::Router;
-use super::{Path, Workflow};
+use super::{Kind, Path, Workflow};
 use crate::{Error, PublishOptions, Result, Target};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -72,6 +72,16 @@ impl Workflow {
         Ok(plan)
     }
 
+    /// Fails if an input of the path cannot run a query, and so would answer with all that it has.
+    pub(super) fn check_takes_queries(&self, path: &Path) -> Result<()> {
+        let inputs = path.inputs.iter().map(|&input| &self.nodes[input]);
+        for node in inputs.filter(|node| matches!(node.kind, Kind::Source)) {
+            (node.kind.work(&node.parameters, Some(""), &self.addresses))
+                .map_err(within(&node.name))?;
+        }
+        Ok(())
+    }
+
     pub(super) fn plan_for(&self, path: Option<&Path>, query: Option<&str>) -> Result<Plan> {
         let chosen = path.map_or_else(
             || (0..self.nodes.len()).collect(),
@@ -82,15 +92,13 @@ impl Workflow {
                 &self.nodes[*index],
                 path.is_some_and(|it| it.inputs.contains(index)),
             );
-            let (mut parameters, query) = (node.parameters.clone(), query.filter(|_| is_input));
-            query.inspect(|query| parameters.set_query(query));
-            let work = node
-                .kind
-                .work(&parameters, query.is_some(), &self.addresses);
+            let asked = query.filter(|_| is_input);
+            let work = node.kind.work(&node.parameters, asked, &self.addresses);
             let inputs: Vec<_> = (node.inputs.iter())
                 .filter_map(|it| chosen.binary_search(it).ok())
                 .collect();
-            let names: BTreeSet<_> = parameters
+            let names: BTreeSet<_> = node
+                .parameters
                 .names()
                 .filter(|name| !matches!(*name, "ship:from" | "ship:to"))
                 .collect();

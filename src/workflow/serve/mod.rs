@@ -2,6 +2,7 @@
 
 mod answer;
 
+use super::description::within;
 use super::{Endpoint, Workflow};
 use crate::http::Secret;
 use crate::{Error, Resources, Result};
@@ -57,7 +58,11 @@ impl Workflow {
             return Err(Error::Usage("the bearer token is empty".into()));
         }
         for endpoint in &self.endpoints {
-            let plan = self.plan_for(Some(&self.paths[endpoint.path]), None)?;
+            let path = &self.paths[endpoint.path];
+            if endpoint.takes_queries {
+                (self.check_takes_queries(path)).map_err(within(&endpoint.name))?;
+            }
+            let plan = self.plan_for(Some(path), None)?;
             if plan.targets().any(|target| target.is_standard_output()) {
                 return Err(Error::Usage(format!(
                     "{} cannot publish to standard output",

@@ -258,6 +258,34 @@ fn a_sparql_endpoint_hands_the_query_to_a_store_and_filters_the_answer() {
 }
 
 #[test]
+fn a_sparql_endpoint_is_refused_if_a_source_cannot_run_its_queries() {
+    let scratch = Scratch::new();
+    let web = Server::start(|_| Some(response(200, &[], "<urn:b> <urn:p> 2 .")));
+    scratch.write("a.ttl", "<urn:b> <urn:p> 2 .");
+    for from in ["a.ttl".into(), format!("{}/a.ttl", web.url())] {
+        write_flow(
+            &scratch,
+            "flow.ttl",
+            &[
+                &source("in", &from, ""),
+                "_:p larkc:hasInput _:in ; larkc:hasOutput _:in . _:ask a <urn:eu.larkc.endpoint.sparql> ; larkc:links _:p .",
+            ],
+        );
+        let (workflow, resources) = load(&scratch, &Plugins::default());
+        let address = "127.0.0.1:0".parse().unwrap();
+        let Err(error) = workflow.bind(address, &Secret::new(TOKEN), &resources) else {
+            panic!("{from} would be the answer to every query");
+        };
+        assert!(
+            error
+                .to_string()
+                .starts_with("ask: in: a query needs a graph store"),
+            "{error}"
+        );
+    }
+}
+
+#[test]
 fn a_trigger_runs_one_at_a_time_and_reports() {
     let mut scratch = Scratch::new();
     let ((asked, is_asked), (go, may_go)) = (
