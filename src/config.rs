@@ -10,6 +10,9 @@ const FILE_NAME: &str = "rdfship.toml";
 /// What stands before the colon in the notations that are built in.
 const RESERVED_NAMES: [&str; 5] = ["http", "https", "store", "patches", "triplydb"];
 
+/// In place of the address of an endpoint that a store does not have.
+pub(crate) const NO_ENDPOINT: &str = "none";
+
 /// The contents of `rdfship.toml`.
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -113,7 +116,7 @@ impl Remote {
             Self::TriplyDb(remote) if remote.url.is_none() && remote.token_env.is_none() => {
                 return Err("give it a url, a token_env, or both".into());
             }
-            Self::TriplyDb(remote) => (vec![remote.url.as_ref()], vec![&remote.token_env]),
+            Self::TriplyDb(remote) => (Vec::from_iter(&remote.url), vec![&remote.token_env]),
             Self::Store(remote) if remote.user.is_some() && remote.token_env.is_some() => {
                 return Err("give either user or token_env, not both".into());
             }
@@ -121,16 +124,16 @@ impl Remote {
                 return Err("password_env needs a user".into());
             }
             Self::Store(remote) => (
-                vec![
-                    Some(&remote.url),
-                    remote.query_url.as_ref(),
-                    remote.update_url.as_ref(),
-                    remote.store_url.as_ref(),
-                ],
+                [&remote.query_url, &remote.update_url, &remote.store_url]
+                    .into_iter()
+                    .flatten()
+                    .filter(|url| *url != NO_ENDPOINT)
+                    .chain([&remote.url])
+                    .collect(),
                 vec![&remote.password_env, &remote.token_env],
             ),
         };
-        for url in urls.into_iter().flatten() {
+        for url in urls {
             parse_url(url).map_err(|error| error.to_string())?;
         }
         if (variables.into_iter().flatten()).any(|variable| !is_word(variable, &['_'])) {

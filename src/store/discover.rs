@@ -3,7 +3,7 @@
 use super::Store;
 use super::client::{query_request, rows_in};
 use super::dialect::{Dialect, KNOWN, Layout, UNKNOWN};
-use crate::config::StoreRemote;
+use crate::config::{NO_ENDPOINT, StoreRemote};
 use crate::http::{self, Client, Credentials, Failure, HttpOptions, Reply};
 use crate::{Error, Result};
 use std::fmt;
@@ -33,7 +33,7 @@ impl Choice {
     fn of(text: Option<&String>) -> Result<Self> {
         Ok(match text.map(String::as_str) {
             None => Self::Open,
-            Some("none") => Self::Absent,
+            Some(NO_ENDPOINT) => Self::Absent,
             Some(url) => Self::Given(http::parse_url(url)?),
         })
     }

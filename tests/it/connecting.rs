@@ -58,6 +58,19 @@ fn a_remote_brings_its_own_credentials() {
 }
 
 #[test]
+fn a_remote_can_lack_an_endpoint() {
+    let mut place = Place::store(Product::Oxigraph);
+    let proxy = Proxy::start(&place.holder.origin);
+    let url = format!("{}/query", proxy.url());
+    let remote = format!("[remotes.prod]\ntype = 'store'\nurl = '{url}'\nstore_url = 'none'");
+    place.scratch.write("rdfship.toml", remote);
+    place.destination = "prod:".into();
+    place.publish(DATA, "--overwrite --batch");
+    place.assert_holds(DATA);
+    assert!(proxy.log().iter().all(|it| it.seen.path() != "/store"));
+}
+
+#[test]
 fn a_token_reaches_neither_the_output_nor_the_state_folder() {
     let mut place = Place::store(Product::Oxigraph);
     let proxy = Proxy::start(&place.holder.origin);
