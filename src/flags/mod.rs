@@ -2,12 +2,12 @@
 
 mod groups;
 mod http;
-mod mode;
+mod publish;
 mod read;
 mod triplydb;
 
 pub use groups::{CommitFlags, GraphFlags, RoutingFlags, StoreFlags, TargetFlags};
 pub use http::HttpFlags;
-pub use mode::PublishFlags;
+pub use publish::PublishFlags;
 pub use read::ReadFlags;
 pub use triplydb::ServiceTimeout;
