@@ -4,7 +4,7 @@ use crate::config::{Config, Remote, StoreRemote};
 use crate::deliver::Target;
 use crate::deliver::store::StoreOptions;
 use crate::deliver::triplydb::TriplyDbOptions;
-use crate::http::{Credentials, HttpOptions};
+use crate::http::{Credentials, HttpOptions, parse_url};
 use crate::source::{Compression, Source};
 use crate::statement::Graph;
 use crate::store::{Construct, StoreAddress, StoreSource};
@@ -45,10 +45,10 @@ impl Addresses {
                 let only = only.clone();
                 Ok(Source::custom(Arc::new(StoreSource { address, only })))
             }
-            None if text != "-" && !text.is_empty() && !text.contains("://") => {
-                Ok(Source::path(self.folder.join(text)))
-            }
-            None => Source::parse_with(text, &self.http),
+            None if text.is_empty() => Err(Error::Usage("the name of a source is empty".into())),
+            None if text == "-" => Ok(Source::standard_input()),
+            None if is_url(text) => Ok(Source::download(parse_url(text)?, self.http.clone())),
+            None => Ok(Source::path(self.path(text))),
         }
     }
 
@@ -67,7 +67,7 @@ impl Addresses {
                 .then(|| address.query_source(query)));
         }
         let address = match self.store_address(text)? {
-            None if url_is_store && text.contains("://") => Some(self.store_at(text)?),
+            None if url_is_store && is_url(text) => Some(self.store_at(text)?),
             other => other,
         };
         let query = query.to_owned();
@@ -99,7 +99,7 @@ impl Addresses {
             Target::triplydb(address, self.triplydb_options.clone())
         } else if let Some(address) = self.store_address(text)? {
             Ok(store(address))
-        } else if text.contains("://") {
+        } else if is_url(text) {
             self.store_at(text).map(store)
         } else if let Some((name, _)) = text.split_once(':').filter(|(name, _)| is_word(name)) {
             Err(Error::Usage(format!(
@@ -134,6 +134,10 @@ impl Addresses {
         let credentials = Credentials::from_env(remote.user.as_deref())?;
         StoreAddress::new(&remote, credentials, self.http.clone())
     }
+}
+
+fn is_url(text: &str) -> bool {
+    text.contains("://")
 }
 
 fn is_word(text: &str) -> bool {

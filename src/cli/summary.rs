@@ -73,7 +73,7 @@ fn of_destination(destination: &DestinationReport, dry_run: bool) -> Vec<String>
     let DestinationReport { to, graphs, .. } = destination;
     if destination.error.is_some() {
         let committed = graphs.iter().filter(|graph| graph.committed).count();
-        return vec![format!("{to}: failed; {committed} graphs were committed.")];
+        return vec![format!("{to}: failed; graphs committed: {committed}.")];
     } else if graphs.is_empty() {
         return Vec::new();
     }

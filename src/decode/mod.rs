@@ -46,7 +46,7 @@ pub(crate) fn open(name: &str, body: Body, resources: &Resources) -> Result<Deco
         let supply = Supply::Mapped(mapped);
         return Ok(Decoded { supply, file });
     }
-    let reader = Counted(Cursor::new(head).chain(reader), progress);
+    let reader = Metered(Cursor::new(head).chain(reader), progress);
     let supply = match compression {
         Some(kind) => {
             let decoder = compressed::decoder(name, kind, reader, resources).map_err(failed)?;
@@ -79,9 +79,9 @@ fn open_body(name: &str, body: Body) -> io::Result<(Reader, Option<Arc<InputFile
 }
 
 /// Reports the bytes that it reads.
-struct Counted<R>(R, Progress);
+struct Metered<R>(R, Progress);
 
-impl<R: Read> Read for Counted<R> {
+impl<R: Read> Read for Metered<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let len = self.0.read(buffer)?;
         self.1.advance(len as u64);

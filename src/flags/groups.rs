@@ -1,6 +1,8 @@
 //! The groups of flags that the publishing commands share.
 
-use crate::{Addresses, BlankNodes, Compression, Graph, GraphRules, MaxDelete, PublishOptions};
+use crate::{
+    Addresses, BlankNodes, Compression, Graph, GraphRules, MaxDelete, PublishOptions, StoreOptions,
+};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Graphs and blank nodes")]
@@ -138,7 +140,7 @@ pub struct TargetFlags {
     #[arg(long, help_heading = "Graph stores")]
     no_marker: bool,
     /// Before a delta, read and check all of a graph that has at most this many statements
-    #[arg(long, value_name = "N|all", default_value = "250000", value_parser = parse_limit, help_heading = "Graph stores")]
+    #[arg(long, value_name = "N|all", default_value_t = StoreOptions::default().audit_limit, value_parser = parse_limit, help_heading = "Graph stores")]
     audit_limit: u64,
     /// Take over a graph from a dead run without waiting for its lease to end
     #[arg(long, help_heading = "Graph stores")]

@@ -6,8 +6,7 @@ use std::path::PathBuf;
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Reading")]
 pub struct ReadFlags {
-    /// The format of the sources, in place of their extensions: nt, nq, ttl, trig, rdf, jsonld, json, jsonl, csv or tsv
-    #[arg(long)]
+    #[arg(long, help = format!("The format of the sources, in place of their extensions: {}", Format::choices()))]
     format: Option<Format>,
     /// Resolve relative IRIs against this one, and put it before the bare ids of entities
     #[arg(long, value_name = "IRI")]

@@ -38,8 +38,10 @@ use crate::{Resources, Result, parallel};
 
 /// The most bytes in a line of N-Triples or N-Quads, or in one Turtle value with all it holds.
 const MAX_STATEMENT: usize = 128 << 20;
-/// How deep brackets, elements or objects may nest.
+/// How deep Turtle brackets or XML elements may nest.
 const MAX_NESTING: usize = 10_000;
+/// How deep JSON may nest. Its readers recurse for each level.
+const MAX_JSON_NESTING: usize = 128;
 /// How deep triple terms may nest. Each level repeats all those inside it.
 const MAX_TRIPLE_NESTING: usize = 64;
 

@@ -13,32 +13,26 @@ pub(crate) use format::{has_extension, split_extensions};
 pub(crate) use provider::{Body, Listing, Provider, Stream, as_input, read_error};
 pub(crate) use web::download;
 
-use crate::{Error, Result, http};
+use crate::http::HttpOptions;
 use std::fmt;
 use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
+use url::Url;
 
 /// Something to read statements from. Nothing is opened until a run reads it.
+///
+/// [`Addresses::source`](crate::Addresses::source) makes one from the command line's notation.
 #[derive(Clone)]
 pub struct Source(Arc<dyn Provider>);
 
 impl Source {
-    /// A source as the command line writes it: a file, a folder, `-` or an HTTP(S) address.
-    pub fn parse(text: &str) -> Result<Self> {
-        Self::parse_with(text, &http::HttpOptions::default())
+    pub(crate) fn standard_input() -> Self {
+        Self::custom(Arc::new(reader::Once::standard_input()))
     }
 
-    pub(crate) fn parse_with(text: &str, http: &http::HttpOptions) -> Result<Self> {
-        match text {
-            "" => Err(Error::Usage("the name of a source is empty".into())),
-            "-" => Ok(Self::custom(Arc::new(reader::Once::standard_input()))),
-            _ if is_address(text) => Ok(Self::custom(Arc::new(web::Web(
-                http::parse_url(text)?,
-                http.clone(),
-            )))),
-            _ => Ok(Self::path(text)),
-        }
+    pub(crate) fn download(url: Url, options: HttpOptions) -> Self {
+        Self::custom(Arc::new(web::Web(url, options)))
     }
 
     /// A file, or all RDF files in a folder and below it.
@@ -68,11 +62,6 @@ impl Source {
     pub(crate) fn provider(&self) -> &dyn Provider {
         &*self.0
     }
-}
-
-fn is_address(text: &str) -> bool {
-    let scheme = text.split_once("://").map(|(scheme, _)| scheme);
-    scheme.is_some_and(|scheme| scheme.bytes().all(|byte| byte.is_ascii_alphanumeric()))
 }
 
 impl fmt::Display for Source {

@@ -2,7 +2,9 @@
 
 use super::dialect::{Dialect, LATE_FAILURES, PASSING_FAULTS, TOO_LARGE};
 use super::sparql;
-use crate::http::{Client, Failure, Method, Reply, Request, StatusCode};
+use crate::http::{
+    Client, Failure, HeaderMap, Method, Reply, Request, StatusCode, Stream, header_text,
+};
 use crate::statement::Graph;
 use crate::{Error, Result};
 use serde::Deserialize;
@@ -179,9 +181,14 @@ impl Store {
         })
     }
 
-    pub(super) fn construct_request(&self, query: &str) -> Result<Request> {
+    /// The result of a CONSTRUCT or DESCRIBE, as N-Triples.
+    pub(super) fn construct(&self, query: &str) -> Result<Stream> {
         let url = Self::endpoint(self.query.as_ref(), "--query-url")?;
-        Ok(form_request(url, query).header("accept", N_TRIPLES))
+        let result = self
+            .http
+            .open(&form_request(url, query).header("accept", N_TRIPLES))?;
+        self.check_complete(&result.headers)?;
+        Ok(result)
     }
 
     /// `statements` is about how many the query looks at.
@@ -190,7 +197,7 @@ impl Store {
         let reply = self
             .http
             .send(&request.timeout(self.patience(statements)))?;
-        self.check_complete(&reply)?;
+        self.check_complete(&reply.headers)?;
         rows_in(&reply).map_err(|error| {
             Error::Destination(format!(
                 "the store's answer to a query is not SPARQL JSON: {error}"
@@ -289,7 +296,8 @@ impl Store {
     pub fn write(&self, request: &Request) -> Result<(), WriteError> {
         let request = (request.clone().retry_if(is_passing)).give_up_if(is_too_large);
         let reply = self.http.send(&request).map_err(WriteError::Http)?;
-        self.check_complete(&reply).map_err(WriteError::Hidden)?;
+        self.check_complete(&reply.headers)
+            .map_err(WriteError::Hidden)?;
         let text = reply.text();
         let cause = if text.to_ascii_lowercase().contains("<form") {
             "the store answered a write with a web form, and stored nothing. Check --update-url and --store-url".into()
@@ -305,12 +313,12 @@ impl Store {
     }
 
     /// Virtuoso answers 200 to a request that it broke off.
-    fn check_complete(&self, reply: &Reply) -> Result<()> {
-        match reply.header("x-sql-state") {
+    fn check_complete(&self, headers: &HeaderMap) -> Result<()> {
+        match header_text(headers, "x-sql-state") {
             None | Some("00000") => Ok(()),
             Some(state) => Err(Error::Destination(self.http.redact(&format!(
                 "the store broke a request off ({state}): {}",
-                reply.header("x-sql-message").unwrap_or_default()
+                header_text(headers, "x-sql-message").unwrap_or_default()
             )))),
         }
     }

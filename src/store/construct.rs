@@ -28,15 +28,7 @@ impl Provider for Construct {
 impl Construct {
     fn open(&self) -> Result<Stream> {
         let store = self.address.connect()?;
-        let result = store.http.open(&store.construct_request(&self.query)?)?;
-        if let Some(state) = result
-            .header("x-sql-state")
-            .filter(|state| *state != "00000")
-        {
-            return Err(Error::Input(format!(
-                "the store broke {self} off ({state})"
-            )));
-        }
+        let result = store.construct(&self.query)?;
         let check = move |count| {
             store
                 .check_not_cut(count)

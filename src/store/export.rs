@@ -51,7 +51,7 @@ impl Store {
     /// The graphs that hold something, but for the store's own and rdfship's.
     pub fn graphs(&self) -> Result<Vec<Graph>> {
         let mut graphs = self.named_graphs("")?;
-        graphs.retain(|graph| !graph.is_reserved() && !self.is_system_graph(graph));
+        graphs.retain(|graph| !graph.is_reserved());
         if self.dialect.default_graph
             && self.matches("?s ?p ?o")?
             && !self.default_graph_is_union()?
@@ -244,7 +244,7 @@ impl GraphExport {
             }
             (Some(_), Export::Whole) => {
                 let query = format!("CONSTRUCT {{ ?s ?p ?o }} WHERE {{ {all} }}");
-                whole(store.http.open(&store.construct_request(&query)?)?)
+                whole(store.construct(&query)?)
             }
             (None, _) => {
                 let request = store.graph_request(Method::GET, &graph)?;

@@ -5,9 +5,9 @@
 
 use super::syntax_error;
 use crate::decode::{Supply, SupplyReader};
-use crate::parse::MAX_STATEMENT;
 use crate::parse::fault::{NOT_UTF8, too_long};
 use crate::parse::place::{Place, excerpt};
+use crate::parse::{MAX_JSON_NESTING, MAX_STATEMENT};
 use crate::source::read_error;
 use crate::{Error, Result};
 use std::io::BufRead;
@@ -15,8 +15,6 @@ use std::io::BufRead;
 /// An object up to this size is read whole, so that its keys may come in any order.
 const WHOLE: usize = 8 << 20;
 const PIECE: usize = 256 << 10;
-/// oxjsonld recurses for each level.
-const MAX_DEPTH: usize = 128;
 const ADVICE: &str = "; write a large document as an array of nodes, \
                       or as an object with only @context and then @graph";
 
@@ -77,7 +75,7 @@ impl Shape {
                 if byte == b'[' && (self.depth == 1 || is_graph) {
                     self.nodes = Some((self.depth, before.len() + 1));
                 }
-                return (self.depth > MAX_DEPTH).then_some(Sign::TooDeep);
+                return (self.depth > MAX_JSON_NESTING).then_some(Sign::TooDeep);
             }
             (b']' | b'}', _) => {
                 self.nodes.take_if(|(depth, _)| *depth == self.depth);
@@ -137,7 +135,7 @@ impl Pieces {
                     return Err(self.error(&piece, piece.len() - 1, &message));
                 }
                 Some(Sign::TooDeep) => {
-                    let message = format!("JSON nests deeper than the limit of {MAX_DEPTH}");
+                    let message = format!("JSON nests deeper than the limit of {MAX_JSON_NESTING}");
                     return Err(self.error(&piece, piece.len() - 1, &message));
                 }
             }

@@ -2,17 +2,16 @@
 
 use super::framing::value_end;
 use super::names::Names;
-use super::output::{Output, push_string, push_typed};
+use super::output::{Output, push_string};
 use super::{Fate, invalid, transit};
+use crate::parse::MAX_JSON_NESTING;
 use crate::parse::fault::{Fault, Parsed, too_deep};
-use crate::parse::terms::Labels;
 use crate::parse::terms::vector::string_stop;
+use crate::parse::terms::{Labels, push_typed};
 use fearless_simd::{Level, dispatch};
 use foldhash::HashMap;
 use std::borrow::Cow;
 use std::rc::Rc;
-
-const MAX_DEPTH: usize = 128;
 
 /// A reading position in a text that ends with the record.
 struct Reader<'a> {
@@ -295,7 +294,9 @@ impl<'a> Converter<'a> {
                     Ok(())
                 })?;
             }
-            b'[' | b'{' if depth == MAX_DEPTH => return Err(too_deep(at, "values", MAX_DEPTH)),
+            b'[' | b'{' if depth == MAX_JSON_NESTING => {
+                return Err(too_deep(at, "values", MAX_JSON_NESTING));
+            }
             b'[' => {
                 reader.at += 1;
                 while reader.has_member(b']', &mut is_first)? {

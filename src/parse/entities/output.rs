@@ -71,13 +71,3 @@ pub(super) fn push_string(text: &[u8], out: &mut Vec<u8>) {
     }
     out.push(b'"');
 }
-
-/// Appends a literal whose text needs no escapes.
-#[inline]
-pub(super) fn push_typed(lexical: &[u8], datatype: &str, out: &mut Vec<u8>) {
-    out.push(b'"');
-    out.extend_from_slice(lexical);
-    out.extend_from_slice(b"\"^^<http://www.w3.org/2001/XMLSchema#");
-    out.extend_from_slice(datatype.as_bytes());
-    out.push(b'>');
-}

@@ -1,7 +1,8 @@
 //! Transit strings, in which `~` and a letter give a value's type.
 
 use super::names::Names;
-use super::output::{push_string, push_typed};
+use super::output::push_string;
+use crate::parse::terms::push_typed;
 use crate::parse::terms::vector::scheme_len;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use oxsdatatypes::{Date, DateTime};

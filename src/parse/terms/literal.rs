@@ -115,6 +115,16 @@ pub(in crate::parse) fn may_be_string_type(datatype: &[u8]) -> bool {
     datatype.ends_with(b"ing>")
 }
 
+/// Appends a literal of an XML Schema type, whose text needs no escapes.
+#[inline(always)]
+pub(in crate::parse) fn push_typed(lexical: &[u8], datatype: &str, out: &mut Vec<u8>) {
+    out.push(b'"');
+    out.extend_from_slice(lexical);
+    out.extend_from_slice(b"\"^^<http://www.w3.org/2001/XMLSchema#");
+    out.extend_from_slice(datatype.as_bytes());
+    out.push(b'>');
+}
+
 /// Writes a character of a string as canonical N-Triples has it.
 #[inline]
 pub(in crate::parse) fn push_escaped(c: char, out: &mut Vec<u8>) {

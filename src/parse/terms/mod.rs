@@ -7,7 +7,7 @@ pub(super) mod vector;
 mod write;
 
 pub(super) use labels::{Labels, is_name_start};
-pub(super) use literal::{may_be_string_type, push_escaped, settle_datatype};
+pub(super) use literal::{may_be_string_type, push_escaped, push_typed, settle_datatype};
 pub(super) use vector::count_line_ends;
 pub(super) use write::write_node;
 pub(crate) use write::write_triple;

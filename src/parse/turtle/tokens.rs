@@ -4,7 +4,7 @@ use super::context::Context;
 use crate::parse::fault::{Kind, Parsed};
 use crate::parse::place::line_end;
 use crate::parse::terms::vector::{self, LOCAL};
-use crate::parse::terms::{Scanner, is_name_start, settle_datatype};
+use crate::parse::terms::{Scanner, is_name_start, push_typed, settle_datatype};
 use fearless_simd::dispatch;
 use std::sync::Arc;
 
@@ -64,7 +64,7 @@ impl<'a> Tokens<'a> {
             b'"' | b'\'' => self.literal(out)?,
             b'0'..=b'9' | b'+' | b'-' | b'.' => self.number(out)?,
             _ => match self.node(out)? {
-                Name::Keyword(word @ (b"true" | b"false")) => write_typed(word, b"boolean>", out),
+                Name::Keyword(word @ (b"true" | b"false")) => push_typed(word, "boolean", out),
                 name => return Ok(name),
             },
         }
@@ -155,29 +155,21 @@ impl<'a> Tokens<'a> {
             return Err(self.scanner.unexpected());
         }
         let mantissa = point + fraction.map_or(0, |digits| 1 + digits);
-        let (len, datatype): (_, &[u8]) = if matches!(text.get(mantissa), Some(b'e' | b'E')) {
+        let (len, datatype) = if matches!(text.get(mantissa), Some(b'e' | b'E')) {
             let exponent = mantissa + 1 + sign(mantissa + 1);
             match digits(exponent) {
                 0 => return Err(Kind::Invalid.at(self.scanner.at, "this exponent has no digits")),
-                len => (exponent + len, b"double>"),
+                len => (exponent + len, "double"),
             }
         } else if fraction.is_some_and(|digits| digits > 0) {
-            (mantissa, b"decimal>")
+            (mantissa, "decimal")
         } else {
-            (point, b"integer>")
+            (point, "integer")
         };
-        write_typed(&text[..len], datatype, out);
+        push_typed(&text[..len], datatype, out);
         self.scanner.at += len;
         Ok(())
     }
-}
-
-#[inline(always)]
-fn write_typed(value: &[u8], datatype_end: &[u8], out: &mut Vec<u8>) {
-    out.push(b'"');
-    out.extend_from_slice(value);
-    out.extend_from_slice(b"\"^^<http://www.w3.org/2001/XMLSchema#");
-    out.extend_from_slice(datatype_end);
 }
 
 /// Reads what follows the colon, and says whether it was ASCII without backslashes.
