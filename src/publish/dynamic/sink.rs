@@ -131,8 +131,6 @@ impl PartitionSink<'_> {
             let subject = owners.take(parents.len() + 1).last().unwrap_or_default();
             let (values, part) = match entities.get_mut(subject) {
                 Some(entity) => entity,
-                // A filter has dropped the link to this nested object.
-                None if subject.starts_with(b"_") && !roll.is_empty() => continue,
                 None => {
                     return Err(Error::Usage(format!(
                         "{} needs entities as they are read, not RDF",
