@@ -42,6 +42,9 @@ pub struct Adopt {
     /// Check, and record nothing
     #[arg(long)]
     dry_run: bool,
+    /// Go on although the start of the input suggests that the disk cannot hold the run
+    #[arg(long)]
+    no_disk_check: bool,
     #[command(flatten)]
     graphs: GraphFlags,
     #[command(flatten)]
@@ -55,6 +58,7 @@ impl Adopt {
         let mut options = PublishOptions::default();
         options.read = self.read.options(&context.addresses)?;
         options.dry_run = self.dry_run;
+        options.no_disk_check = self.no_disk_check;
         self.graphs.apply(&mut options);
         let addresses = self.target.addresses(&context.addresses);
         let sources = sources(&addresses, &self.sources, &options.graphs.only)?;

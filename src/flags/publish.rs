@@ -42,6 +42,9 @@ pub struct PublishFlags {
     /// Accept an input without statements, which with --overwrite empties the graph
     #[arg(long)]
     allow_empty: bool,
+    /// Go on although the start of the input suggests that the disk cannot hold the run
+    #[arg(long)]
+    no_disk_check: bool,
     #[command(flatten)]
     graphs: GraphFlags,
     #[command(flatten)]
@@ -73,6 +76,7 @@ impl PublishFlags {
         options.diff_remote = self.diff_remote;
         options.dry_run = self.dry_run;
         options.allow_empty = self.allow_empty;
+        options.no_disk_check = self.no_disk_check;
         self.graphs.apply(&mut options);
 
         let mut addresses = self.target.addresses(addresses);

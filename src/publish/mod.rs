@@ -1,6 +1,7 @@
 //! The pipeline from end to end, and all decisions about what to send.
 
 mod compaction;
+mod disk_check;
 mod dynamic;
 mod entity_file;
 mod guards;

@@ -99,6 +99,8 @@ pub struct PublishOptions {
     pub dry_run: bool,
     /// Accept an input without statements.
     pub allow_empty: bool,
+    /// Go on although the start of the input suggests that the disk cannot hold the run.
+    pub no_disk_check: bool,
     /// Refuse to remove more than this from any graph.
     pub max_delete: Option<MaxDelete>,
     /// By default they are kept, wherever the destination can hold them.

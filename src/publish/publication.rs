@@ -1,5 +1,6 @@
 //! Some targets that get the same input, from opening them to the report.
 
+use super::disk_check::{DiskCheck, Work};
 use super::dynamic::{Partition, PartitionSink};
 use super::entity_file::written_whole;
 use super::{DestinationReport, Failure, Job, PublishOptions, Report, Session, guards};
@@ -12,6 +13,7 @@ use crate::snapshot::{Purpose, StateFolder};
 use crate::source::Source;
 use crate::statement::{Block, BlockSink};
 use crate::{Error, Resources, Result};
+use std::sync::Arc;
 
 pub(crate) struct Publication<'a> {
     options: &'a PublishOptions,
@@ -20,6 +22,7 @@ pub(crate) struct Publication<'a> {
     /// One for each form in which targets need the input.
     intakes: Vec<Intake>,
     targets: Vec<(DestinationReport, Option<Opened<'a>>)>,
+    disk_check: Option<Arc<DiskCheck>>,
     error: Option<Error>,
 }
 
@@ -34,10 +37,14 @@ enum Opened<'a> {
 pub(crate) struct PublicationSink<'a> {
     intakes: Vec<IntakeSink>,
     partitions: Vec<PartitionSink<'a>>,
+    disk_check: Option<Arc<DiskCheck>>,
 }
 
 impl BlockSink for PublicationSink<'_> {
     fn take(&mut self, block: &Block<'_>) -> Result<()> {
+        if let Some(check) = &self.disk_check {
+            check.observe(block)?;
+        }
         self.intakes.take(block)?;
         self.partitions.take(block)
     }
@@ -66,6 +73,7 @@ impl<'a> Publication<'a> {
             resources,
             intakes: Vec::new(),
             targets: Vec::new(),
+            disk_check: None,
             error: options.check().err(),
         };
 
@@ -85,7 +93,30 @@ impl<'a> Publication<'a> {
                 Err(error) => publication.error = Some(error),
             }
         }
+        // What --from-graph leaves of the input cannot be told from its start.
+        if !options.no_disk_check && options.graphs.only.is_empty() {
+            publication.disk_check = Some(Arc::new(DiskCheck::new(publication.work(), resources)));
+        }
         publication
+    }
+
+    fn work(&self) -> Work {
+        let mut work = Work {
+            datasets: self.intakes.len(),
+            ..Work::default()
+        };
+        for opened in self.opened() {
+            let (sorts, snapshots) = match opened {
+                Opened::Tracked(session, _) if session.snapshot.is_some() && !self.options.full => {
+                    (0, 0)
+                }
+                Opened::Tracked(..) if !self.options.dry_run => (2, 1),
+                _ => (1, 0),
+            };
+            work.further_sorts = work.further_sorts.max(sorts);
+            work.snapshots += snapshots;
+        }
+        work
     }
 
     fn open_target(
@@ -166,6 +197,7 @@ impl<'a> Publication<'a> {
         PublicationSink {
             intakes: self.intakes.iter().map(|it| it.sink(&share)).collect(),
             partitions: self.opened().filter_map(partition).collect(),
+            disk_check: self.disk_check.clone(),
         }
     }
 

@@ -134,6 +134,21 @@ fn a_full_disk_is_named_and_loses_nothing() {
 }
 
 #[test]
+fn an_input_that_the_disk_cannot_hold_is_refused_at_its_start() {
+    let scratch = Scratch::new();
+    scratch.generate("in.nt", &Dump::new(200_000));
+    // The rest is a hole, which takes no room and is bad input if it is ever read.
+    let dump = fs::File::options().write(true).open(scratch.path("in.nt"));
+    dump.unwrap().set_len(15 << 40).unwrap();
+    let publish = format!("{PUBLISH} --threads 2");
+    let refused = scratch.run(&publish).expect(4);
+    refused.says("TiB on the disk of").says("--temp-dir");
+    assert!(!scratch.path("log").exists());
+    let unchecked = scratch.run(&format!("{publish} --no-disk-check"));
+    unchecked.expect(3).says("in.nt:200001");
+}
+
+#[test]
 fn a_dry_run_writes_nothing() {
     let scratch = Scratch::new();
     night(&scratch, 1);
