@@ -2,12 +2,11 @@
 # The second night of 1M statements with 1% replaced, into Oxigraph, against one PUT.
 
 old=$(dump nt 1000000) new=$(dump nt 1000000 --night 2)
-to_store() { "$rdfship" publish "$@" --to "$store/store" --graph urn:bench --overwrite --json --quiet; }
 
 for round in $(seq "$rounds"); do
     start_oxigraph "$work/oxigraph$round"
-    to_store "$old" --batch >/dev/null
-    sample "oxigraph delta" to_store "$new"
+    to_oxigraph "$old" --batch >/dev/null
+    sample "oxigraph delta" to_oxigraph "$new"
     expect '.destinations[0] | .added == 10000 and .removed == 10000 and .statements == 1000000'
     sample "oxigraph put" put "$old" urn:bench
     stop_servers

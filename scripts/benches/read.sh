@@ -4,7 +4,6 @@
 
 need serdi
 need lbzip2
-check() { "$rdfship" check "$@" --json --quiet; }
 discard() { "$@" >/dev/null; }
 
 for format in nt:ntriples:15 ttl:turtle:4; do

@@ -18,7 +18,7 @@ for original in "$RDFSHIP_TEST_DATA"/real/*/*.{nt,nq,ttl,bz2}; do
         cat "$file" "$file" >"$work/twice" && mv "$work/twice" "$file"
     done
     for _ in $(seq "$rounds"); do
-        sample "check $name" "$rdfship" check "$file" --json --quiet
+        sample "check $name" check "$file"
         expect '.read > 100000 and .rejected == 0'
         sample "serdi $name" serdi_reads "$file"
     done

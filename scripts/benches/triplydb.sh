@@ -10,16 +10,6 @@ graph=$(head -n 1 "$old" | awk '{ print $(NF - 1) }')
 grep -F " $graph ." "$new" >"$work/graph.nq"
 { cat "$work/graph.nq" && grep -vF " $graph ." "$old"; } >"$work/one.nq"
 
-start_stand_in() {
-    stop_servers
-    rm -rf "$RDFSHIP_STATE" "$work/started"
-    mkfifo "$work/started"
-    target/release/examples/triplydb_stand_in "$@" >"$work/started" &
-    servers+=($!)
-    read -r stand_in stand_in_token meter <"$work/started"
-}
-
-on_stand_in() { TRIPLYDB_URL=$stand_in TRIPLYDB_TOKEN=$stand_in_token no_proxy='*' "$@"; }
 to_triplydb() { on_stand_in "$rdfship" publish "$1" --to "triplydb:${2:-bench}" --overwrite --json --quiet; }
 official() {
     (cd "$work" && unset HTTP_PROXY HTTPS_PROXY && on_stand_in "$RDFSHIP_TRIPLYDB_CLIENT/node_modules/.bin/triplydb" \
@@ -39,6 +29,8 @@ metered "First publish by the official client" official "$old"
 judge "$line" "$sent"
 
 for update in off on; do
+    stop_servers
+    rm -rf "$RDFSHIP_STATE"
     if [ $update = on ]; then start_stand_in --sparql-update; else start_stand_in; fi
     metered "The changed graph by itself, Update $update" to_triplydb "$work/graph.nq" alone
     alone=$sent

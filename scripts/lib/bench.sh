@@ -8,7 +8,7 @@ rounds=${RDFSHIP_BENCH_ROUNDS:-3}
 mkdir -p "$data"
 work=$(mktemp -d "$data/work.XXXXXX")
 trap 'stop_servers; rm -rf "$work"' EXIT
-export RDFSHIP_STATE=$work/state
+export RDFSHIP_STATE=$work/state no_proxy=127.0.0.1
 missed=0
 declare -A samples
 
@@ -78,6 +78,36 @@ slower() {
 # expect FILTER: fails unless the JSON report of the last sample passes this jq filter.
 expect() {
     jq -e "$1" "$work/out" >/dev/null || { echo "wrong result, expected $1: $(head -c 600 "$work/out")" >&2 && exit 1; }
+}
+
+# versus TEXT FILTER OURS... -- THEIRS...: times two commands in turn. Ours must pass the filter.
+versus() {
+    local text=$1 filter=$2 ours=()
+    shift 2
+    while [ "$1" != -- ]; do ours+=("$1") && shift; done
+    for _ in $(seq "$rounds"); do
+        sample "$text" "${ours[@]}"
+        expect "$filter"
+        sample "peer: $text" "${@:2}"
+    done
+    faster "$text" "$text" "peer: $text"
+}
+
+# alone TEXT FILTER COMMAND...: times a command that has no peer.
+alone() {
+    for _ in $(seq "$rounds"); do
+        sample "$1" "${@:3}"
+        expect "$2"
+    done
+    echo "$1: $(median "$1") s"
+}
+
+check() { "$rdfship" check "$@" --json --quiet; }
+
+# to_oxigraph SOURCE [FLAG...], and the like: overwrites a graph in the running store.
+to_oxigraph() { "$rdfship" publish "$@" --to "$store/store" --graph urn:bench --overwrite --json --quiet; }
+to_virtuoso() {
+    RDFSHIP_PASSWORD=dba "$rdfship" publish "$@" --to "$store/sparql-auth" --user dba --graph urn:bench --overwrite --json --quiet
 }
 
 # to_patches SOURCE [FLAG...]: publishes to the log in $work.

@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034
-# Starts real stores on loopback for the demo and the benchmarks.
+# Starts servers on loopback for the demo and the benchmarks.
 
 servers=()
 
@@ -40,6 +40,27 @@ start_virtuoso() {
     (cd "$1" && exec virtuoso-t +foreground >server.log 2>&1) &
     servers+=($!)
     wait_for "$store"
+}
+
+# start_stand_in [FLAG...]: the tests' TriplyDB. `on_stand_in COMMAND...` points a client at it.
+start_stand_in() {
+    local started
+    exec {started}< <(exec target/release/examples/triplydb_stand_in "$@")
+    servers+=($!)
+    read -r -u "$started" stand_in stand_in_token meter
+    exec {started}<&-
+}
+on_stand_in() { TRIPLYDB_URL=$stand_in TRIPLYDB_TOKEN=$stand_in_token no_proxy='*' "$@"; }
+
+# start_file_server FOLDER: sets $files to its origin.
+start_file_server() {
+    need curl
+    local port
+    port=$(free_port)
+    files=http://127.0.0.1:$port
+    python3 -m http.server --bind 127.0.0.1 --directory "$1" "$port" >/dev/null 2>&1 &
+    servers+=($!)
+    wait_for "$files"
 }
 
 stop_servers() {

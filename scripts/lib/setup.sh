@@ -24,7 +24,7 @@ install_packages() {
 # need COMMAND [PACKAGE]
 need() { has "$1" || install_packages "${2:-$1}"; }
 
-need_toolchain() {
+need_compilers() {
     if ! has cargo; then
         echo "Install Rust 1.95 or later (https://rustup.rs), then run this again." >&2
         exit 1
@@ -33,22 +33,32 @@ need_toolchain() {
     if has dpkg && [ -z "${LIBCLANG_PATH:-}" ] && ! dpkg -s libclang-dev >/dev/null 2>&1; then
         install_packages libclang-dev
     fi
+}
+
+need_toolchain() {
+    need_compilers
     [ -n "${ROCKSDB_LIB_DIR:-}" ] || need_rocksdb
 }
 
 need_rocksdb() {
-    local prebuilt=$cache/rocksdb-$rocksdb_version compiled=$cache/rocksdb-$rocksdb_version-compiled conda
+    local prebuilt=$cache/rocksdb-$rocksdb_version conda
     conda=$(command -v micromamba || command -v conda || true)
     if [ -n "$conda" ] && [ ! -d "$prebuilt/lib" ]; then
         "$conda" create -y -q -p "$prebuilt" --override-channels -c conda-forge "rocksdb=$rocksdb_version" >&2
     fi
     if [ -d "$prebuilt/lib" ]; then
         export ROCKSDB_LIB_DIR=$prebuilt/lib
-        return
+    else
+        echo "With micromamba or conda, a prebuilt RocksDB would be used." >&2
+        need_static_rocksdb
     fi
+}
+
+need_static_rocksdb() {
+    local compiled=$cache/rocksdb-$rocksdb_version-compiled
     if [ ! -f "$compiled/librocksdb.a" ]; then
-        echo "Compiling RocksDB once into $compiled. With micromamba or conda this step takes seconds." >&2
-        CARGO_TARGET_DIR=$compiled/build cargo build --release --locked -p librocksdb-sys
+        echo "Compiling RocksDB once into $compiled." >&2
+        env -u ROCKSDB_LIB_DIR CARGO_TARGET_DIR="$compiled/build" cargo build --release --locked -p librocksdb-sys
         cp "$compiled"/build/release/build/librocksdb-sys-*/out/librocksdb.a "$compiled/"
         rm -r "$compiled/build"
     fi
