@@ -8,7 +8,8 @@ use std::process::ExitCode;
 
 #[derive(Default)]
 pub struct Outcome {
-    json: Map<String, Value>,
+    /// As text, since a tree of values is slow and large for a report of many graphs.
+    json: Option<String>,
     /// For standard output, unless JSON is.
     listing: String,
     pub warnings: Vec<String>,
@@ -32,10 +33,7 @@ impl Outcome {
     /// `report` must serialise as an object.
     pub fn of(report: &impl Serialize) -> Self {
         Self {
-            json: match serde_json::to_value(report) {
-                Ok(Value::Object(json)) => json,
-                other => unreachable!("a report is an object, not {other:?}"),
-            },
+            json: Some(serde_json::to_string(report).expect("a report is plain data")),
             ..Self::default()
         }
     }
@@ -46,7 +44,7 @@ impl Outcome {
     }
 
     /// A closed pipe is no error, so the results of writing are ignored.
-    pub fn show(mut self, json: bool, quiet: bool) -> ExitCode {
+    pub fn show(self, json: bool, quiet: bool) -> ExitCode {
         let warnings = self
             .warnings
             .iter()
@@ -55,15 +53,12 @@ impl Outcome {
         for line in news.chain(self.errors.iter().map(|error| format!("error: {error}"))) {
             let _ = writeln!(stderr(), "{line}");
         }
-        if let Some(error) = self.errors.first() {
-            self.json.insert("error".into(), error.to_string().into());
-            if let Error::Syntax(syntax) = error {
-                self.json
-                    .insert("position".into(), serde_json::json!(syntax.position));
-            }
-        }
         let _ = if json {
-            writeln!(stdout(), "{}", Value::Object(self.json))
+            let report = self.json.unwrap_or_else(|| "{}".into());
+            match self.errors.first() {
+                None => writeln!(stdout(), "{report}"),
+                Some(error) => writeln!(stdout(), "{}", with_error(&report, error)),
+            }
         } else {
             write!(stdout(), "{}", self.listing)
         };
@@ -75,4 +70,13 @@ impl Outcome {
             Some(_) => 4,
         })
     }
+}
+
+fn with_error(report: &str, error: &Error) -> String {
+    let mut report: Map<_, _> = serde_json::from_str(report).expect("a report is an object");
+    report.insert("error".into(), error.to_string().into());
+    if let Error::Syntax(syntax) = error {
+        report.insert("position".into(), serde_json::json!(syntax.position));
+    }
+    Value::Object(report).to_string()
 }

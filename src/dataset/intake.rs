@@ -1,12 +1,16 @@
 //! Fingerprints each block on the thread that parsed it.
 
 use super::blank::{self, BlankFacts, Diverted, Labels};
+use super::respell::Respelt;
 use super::spool::{self, REBUILT, Spool, Text};
 use super::{Dataset, GraphRules, GraphTable, Item, Key, Respell};
 use crate::resources::Share;
 use crate::sort::{Sorted, Sorter};
 use crate::statement::{Block, BlockSink, Graph, Statement, triple};
 use crate::{Resources, Result};
+use foldhash::HashMap;
+
+const MOST_KNOWN_ROUTES: usize = 8192;
 
 /// The form in which a destination needs the statements. Destinations that agree on it share one
 /// dataset.
@@ -64,7 +68,8 @@ impl Intake {
             diverted: Diverted::new(resources),
             roll: Spool::new(resources),
             routes: Vec::new(),
-            respelt: super::respell::Respelt::default(),
+            known_routes: HashMap::default(),
+            respelt: Respelt::default(),
             blocks_seen: 0,
         }
     }
@@ -116,7 +121,9 @@ pub(crate) struct IntakeSink {
     roll: Spool,
     /// For each graph of the current block. Found on first use, as a block may name unused graphs.
     routes: Vec<Option<Route>>,
-    respelt: super::respell::Respelt,
+    /// By term, so that graphs which recur from block to block cost no lock.
+    known_routes: HashMap<String, Route>,
+    respelt: Respelt,
     blocks_seen: u32,
 }
 
@@ -230,15 +237,24 @@ impl IntakeSink {
 
     #[cold]
     fn find_route(&mut self, block: &Block<'_>, statement: &Statement) -> Route {
-        let written = Graph::from_term(&block.graphs[statement.graph as usize]);
-        let route = match self.intake.route(&written) {
+        let term = &block.graphs[statement.graph as usize];
+        let known = self.known_routes.get(term).copied();
+        let route = known.unwrap_or_else(|| self.new_route(term));
+        self.routes[statement.graph as usize] = Some(route);
+        route
+    }
+
+    fn new_route(&mut self, term: &str) -> Route {
+        let route = match self.intake.route(&Graph::from_term(term)) {
             Some(graph) if graph.is_blank() && self.intake.form.labels != Labels::AsWritten => {
                 Route::BlankName
             }
             Some(graph) => Route::To(self.intake.graphs.number(&graph)),
             None => Route::Dropped,
         };
-        self.routes[statement.graph as usize] = Some(route);
+        if self.known_routes.len() < MOST_KNOWN_ROUTES {
+            self.known_routes.insert(term.to_owned(), route);
+        }
         route
     }
 }

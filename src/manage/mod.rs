@@ -78,7 +78,7 @@ fn push_statements(
     let wanted = |item: &Item| wanted(generations[item.graph as usize], view.line_of(item));
     feed.push_picks(
         &diff::pick(&view, wanted, resources)?,
-        &mut view.reader(),
+        || view.reader(),
         &graphs,
     )
 }

@@ -1,19 +1,29 @@
 //! Drops the dead lines of a graph's text once they are a large part of it.
 
 use crate::progress::Unit;
-use crate::snapshot::{Contents, Snapshot, View};
+use crate::snapshot::{Contents, Generation, Shipment, Snapshot, View};
 use crate::{Resources, Result, diff};
+use std::collections::BTreeMap;
 
 /// A text is rewritten when it has more than one dead line for this many living ones.
 const LIVING_PER_DEAD: u64 = 2;
 
-pub(super) fn compact(snapshot: &Snapshot, resources: &Resources) -> Result<()> {
-    let mut generations = snapshot.generations()?;
-    generations.retain(|_, generation| {
-        let living = generation.statements.total();
-        let lines = generation.contents.as_ref().map_or(0, Contents::lines);
-        lines.saturating_sub(living) > living / LIVING_PER_DEAD
-    });
+fn is_wasteful(generation: &Generation) -> bool {
+    let living = generation.statements.total();
+    let lines = generation.contents.as_ref().map_or(0, Contents::lines);
+    lines.saturating_sub(living) > living / LIVING_PER_DEAD
+}
+
+/// Looks at the graphs that have just taken these shipments.
+pub(super) fn compact(
+    snapshot: &Snapshot,
+    shipped: &[Shipment],
+    resources: &Resources,
+) -> Result<()> {
+    let mut generations = BTreeMap::new();
+    for Shipment { graph, .. } in shipped.iter().filter(|it| is_wasteful(&it.next)) {
+        generations.extend(snapshot.generation(graph)?.map(|it| (graph.clone(), it)));
+    }
     if generations.is_empty() {
         return Ok(());
     }

@@ -31,9 +31,15 @@ pub(super) fn shipments(
     let total = diff.added.len() + diff.removed.len();
     (resources.progress).begin("recording", Unit::Statements, Some(total));
     let old = View::new(snapshot, plans.iter().map(Plan::contents).collect());
-    let mut contents: Vec<_> = (plans.iter())
-        .map(|plan| plan.contents().cloned().unwrap_or_default())
-        .collect();
+    // Where no old line stays, starting afresh spares a compaction.
+    let inherited = |plan: &Plan| {
+        let keeps_lines = plan.diff.removed.total() < plan.diff.before();
+        let needed = plan
+            .contents()
+            .filter(|_| keeps_lines && plan.needs_commit(purpose));
+        needed.cloned().unwrap_or_default()
+    };
+    let mut contents: Vec<_> = plans.iter().map(inherited).collect();
     let mut edits = Edits::new(resources);
     let removed = snapshot.remove_lines(diff.removed, &old, &mut edits, resources)?;
     let added = snapshot.add_lines(

@@ -179,8 +179,8 @@ impl Session {
         match outcome {
             Ok(()) => {
                 delivery.snapshot.end()?;
-                super::compaction::compact(delivery.snapshot, &self.resources)?;
-                delivery.snapshot.collect_garbage()?;
+                super::compaction::compact(delivery.snapshot, delivery.shipments, &self.resources)?;
+                delivery.snapshot.tidy()?;
             }
             Err(setback) if setback.resumable => return Err(setback),
             Err(setback) => {

@@ -231,7 +231,7 @@ impl Job<'_> {
     ) -> Result<()> {
         let graphs: Vec<_> = plans.iter().map(|plan| plan.graph.clone()).collect();
         let expected = |feed: &mut crate::dataset::Feed<'_>| {
-            feed.push_picks(&diff.added, &mut self.dataset.reader(), &graphs)
+            feed.push_picks(&diff.added, || self.dataset.reader(), &graphs)
         };
         let findings = audit::compare(destination, &graphs, expected, self.resources)?;
         let mut findings = graphs.iter().zip(findings);

@@ -14,6 +14,8 @@ use twox_hash::XxHash3_64;
 /// Goes up with every change to keys, values, fingerprints or blank node shapes.
 const FORMAT_VERSION: u64 = 1;
 const SEGMENT_PREFIX: u8 = b's';
+/// Garbage is looked for once the files have grown by this fraction.
+const GROWTH_FRACTION: u64 = 16;
 
 /// The number of an immutable run of values, each under a 128-bit position.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -30,6 +32,10 @@ impl Segment {
         key[1..9].copy_from_slice(&self.0.to_be_bytes());
         key[9..].copy_from_slice(&position.to_be_bytes());
         key
+    }
+
+    fn of_key(key: &[u8]) -> Option<Self> {
+        Some(Self(u64::from_be_bytes(*key.get(1..)?.first_chunk()?)))
     }
 }
 
@@ -149,16 +155,33 @@ impl Database {
         self.check(self.db.flush())
     }
 
-    pub fn values(&self, segment: Segment) -> Values<'_> {
+    pub fn values(&self) -> Values<'_> {
         let mut options = ReadOptions::default();
-        options.set_iterate_range(segment.key(0)..Segment(segment.0 + 1).key(0));
+        options.set_iterate_range([SEGMENT_PREFIX]..[SEGMENT_PREFIX + 1]);
         options.fill_cache(false);
         options.set_verify_checksums(false);
         Values {
             database: self,
-            segment,
+            segment: Segment::default(),
             iterator: self.db.raw_iterator_opt(options),
         }
+    }
+
+    /// Garbage arises only by writing, so a database that has hardly grown has hardly any.
+    pub fn has_grown(&self) -> Result<bool> {
+        let collected: u64 = self.get(Table::Target, "collected")?.unwrap_or(0);
+        Ok(self.size()? > collected + collected / GROWTH_FRACTION)
+    }
+
+    fn size(&self) -> Result<u64> {
+        Ok(self.bytes("rocksdb.live-sst-files-size")?
+            + self.bytes("rocksdb.live-blob-file-size")?)
+    }
+
+    fn bytes(&self, property: &str) -> Result<u64> {
+        Ok(self
+            .check(self.db.property_int_value(property))?
+            .unwrap_or(0))
     }
 
     pub fn keep_only(&self, mut live: Vec<Segment>) -> Result<()> {
@@ -176,9 +199,8 @@ impl Database {
         self.db.compact_range::<&[u8], &[u8]>(None, None);
 
         // A blob file goes when all of it is dead. Those that are partly dead must be rewritten.
-        let bytes = |property| self.check(self.db.property_int_value(property));
-        let garbage = bytes("rocksdb.live-blob-file-garbage-size")?.unwrap_or(0);
-        if garbage > bytes("rocksdb.live-blob-file-size")?.unwrap_or(0) / 8 + (1 << 20) {
+        let garbage = self.bytes("rocksdb.live-blob-file-garbage-size")?;
+        if garbage > self.bytes("rocksdb.live-blob-file-size")? / 8 + (1 << 20) {
             let collect = |on| {
                 self.db
                     .set_options(&[("enable_blob_garbage_collection", on)])
@@ -189,7 +211,9 @@ impl Database {
             (self.db).compact_range_opt::<&[u8], &[u8]>(None, None, &options);
             self.check(collect("false"))?;
         }
-        Ok(())
+        let mut batch = self.batch();
+        batch.set(Table::Target, "collected", Some(&self.size()?));
+        batch.write()
     }
 
     fn check<T>(&self, result: Result<T, rocksdb::Error>) -> Result<T> {
@@ -285,29 +309,42 @@ impl Batch<'_> {
     }
 }
 
-/// Walks over the values of one segment.
+/// Walks over the values of one segment at a time.
 pub(super) struct Values<'a> {
     database: &'a Database,
-    pub segment: Segment,
+    segment: Segment,
     iterator: rocksdb::DBRawIterator<'a>,
 }
 
 impl Values<'_> {
-    pub fn seek_at_or_after(&mut self, position: u128) {
-        self.iterator.seek(self.segment.key(position));
+    pub fn seek_at_or_after(&mut self, segment: Segment, position: u128) {
+        // The graphs of one run lie side by side, so the end of one is often the start of the next.
+        let left = std::mem::replace(&mut self.segment, segment);
+        if position > 0 || left >= segment || self.segment_at_hand() != Some(segment) {
+            self.iterator.seek(segment.key(position));
+        }
     }
 
-    pub fn seek_at_or_before(&mut self, position: u128) {
-        self.iterator.seek_for_prev(self.segment.key(position));
+    pub fn seek_at_or_before(&mut self, segment: Segment, position: u128) {
+        self.segment = segment;
+        self.iterator.seek_for_prev(segment.key(position));
     }
 
+    fn segment_at_hand(&self) -> Option<Segment> {
+        Segment::of_key(self.iterator.key()?)
+    }
+
+    /// Stays put at the end of the segment.
     pub fn advance(&mut self) {
-        self.iterator.next();
+        if self.segment_at_hand() == Some(self.segment) {
+            self.iterator.next();
+        }
     }
 
     pub fn current(&self) -> Result<Option<(u128, &[u8])>> {
         self.database.check(self.iterator.status())?;
-        let Some((key, value)) = self.iterator.item() else {
+        let within = |(key, _): &(&[u8], _)| Segment::of_key(key) == Some(self.segment);
+        let Some((key, value)) = self.iterator.item().filter(within) else {
             return Ok(None);
         };
         match (key.last_chunk(), value.split_last_chunk()) {

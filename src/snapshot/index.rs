@@ -13,11 +13,12 @@ const OVERLAY_FRACTION: u64 = 6;
 
 /// Reads one layer of each graph, graph after graph, as items whose place is the line number.
 pub(super) struct Pages<'a> {
-    database: &'a Database,
+    values: Values<'a>,
     layers: &'a [Option<Segment>],
     graph: u32,
     bounds: Bounds<Item>,
-    values: Option<Values<'a>>,
+    /// Whether `values` is in the layer of `graph`.
+    entered: bool,
 }
 
 impl<'a> Pages<'a> {
@@ -27,19 +28,26 @@ impl<'a> Pages<'a> {
         bounds: Bounds<Item>,
     ) -> Self {
         Self {
-            database,
+            values: database.values(),
             layers,
             graph: bounds.0.map_or(0, |from| from.graph),
             bounds,
-            values: None,
+            entered: false,
         }
     }
 
-    fn open(&self, segment: Segment) -> Values<'a> {
-        let from = self.bounds.0.filter(|from| from.graph == self.graph);
-        let mut values = self.database.values(segment);
-        values.seek_at_or_after(from.map_or(0, |from| from.fingerprint().0));
-        values
+    /// Moves to the graph's next page, if it has one.
+    fn turn(&mut self, layer: Option<Segment>) -> Result<Option<(u128, &[u8])>> {
+        let Some(segment) = layer else {
+            return Ok(None);
+        };
+        if std::mem::replace(&mut self.entered, true) {
+            self.values.advance();
+        } else {
+            let from = self.bounds.0.filter(|from| from.graph == self.graph);
+            (self.values).seek_at_or_after(segment, from.map_or(0, |from| from.fingerprint().0));
+        }
+        self.values.current()
     }
 }
 
@@ -51,17 +59,13 @@ impl Batches<Item> for Pages<'_> {
             && let Some(layer) = self.layers.get(self.graph as usize)
             && until.is_none_or(|until| self.graph <= until.graph)
         {
-            match &mut self.values {
-                Some(values) => values.advance(),
-                None => self.values = layer.map(|segment| self.open(segment)),
-            }
-            let page = self.values.as_ref().map(Values::current).transpose()?;
-            let Some((last, page)) = page.flatten() else {
-                self.values = None;
+            let graph = self.graph;
+            let Some((last, page)) = self.turn(*layer)? else {
+                self.entered = false;
                 self.graph += 1;
                 continue;
             };
-            page::decode(self.graph, Fingerprint(last), page, batch);
+            page::decode(graph, Fingerprint(last), page, batch);
             batch.drain(..batch.partition_point(|item| Some(*item) < from));
             if until.is_some() && batch.last().copied() >= until {
                 batch.truncate(batch.partition_point(|item| Some(*item) < until));

@@ -52,6 +52,10 @@ impl Snapshot {
             .collect())
     }
 
+    pub fn generation(&self, graph: &Graph) -> Result<Option<Generation>> {
+        self.database.get(Table::Generations, graph.term())
+    }
+
     /// Replaces the generations of these graphs, all at once.
     pub fn set_generations<'a>(
         &self,
@@ -66,7 +70,7 @@ impl Snapshot {
 
     /// Drops a graph, and says whether it was there.
     pub fn forget(&self, graph: &Graph) -> Result<bool> {
-        if !self.generations()?.contains_key(graph) {
+        if self.generation(graph)?.is_none() {
             return Ok(false);
         }
         let mut batch = self.database.batch();
@@ -90,6 +94,14 @@ impl Snapshot {
         let mut batch = self.database.batch();
         batch.set(Table::Target, "note", Some(note));
         batch.write_durably()
+    }
+
+    /// Collects the garbage if there can be enough of it to repay a pass over all records.
+    pub fn tidy(&self) -> Result<()> {
+        if self.database.has_grown()? {
+            self.collect_garbage()?;
+        }
+        Ok(())
     }
 
     /// Gives back the space of all segments that no record points at.

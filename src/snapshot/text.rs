@@ -3,6 +3,7 @@
 use super::database::Database;
 use super::{Passage, Segment, Snapshot};
 use crate::dataset::{Fetch, Item, Pick};
+use crate::resources::Share;
 use crate::sort::{Sorted, Sorter};
 use crate::statement::triple;
 use crate::{Error, Resources, Result, parallel};
@@ -13,11 +14,17 @@ use zstd::zstd_safe::{compress_bound, get_frame_content_size};
 /// One removed statement costs the unpacking of one frame.
 const FRAME_BYTES: usize = 128 << 10;
 const LEVEL: i32 = -1;
-/// What the unfinished frames of many graphs may hold together.
-const MOST_OPEN_BYTES: usize = 2 << 20;
+/// About the length of a line.
+const LINE_BYTES: usize = 128;
 
 /// Some lines, still compressed, so that any thread can unpack them.
 pub(crate) struct Frame(Vec<u8>);
+
+impl Frame {
+    pub fn packed_len(&self) -> usize {
+        self.0.len()
+    }
+}
 
 /// One thread's decompressor.
 #[derive(Default)]
@@ -53,17 +60,30 @@ impl Snapshot {
         &self,
         passage: &Passage,
     ) -> impl Iterator<Item = Result<Frame>> + Send + use<'_> {
-        let mut values = (!passage.is_empty()).then(|| self.database.values(passage.segment));
-        let mut started = false;
+        let frames = self.frames_of([((), *passage)].into_iter());
+        frames.map(|frame| frame.map(|((), frame)| frame))
+    }
+
+    /// The frames of passage after passage, each with the tag of its passage.
+    pub fn frames_of<T: Copy + Send, I: Iterator<Item = (T, Passage)> + Send>(
+        &self,
+        mut passages: I,
+    ) -> impl Iterator<Item = Result<(T, Frame)>> + Send + use<'_, T, I> {
+        let (mut values, mut within) = (self.database.values(), None);
         std::iter::from_fn(move || {
-            let values = values.as_mut()?;
-            if std::mem::replace(&mut started, true) {
-                values.advance();
-            } else {
-                values.seek_at_or_after(0);
+            loop {
+                if within.is_some() {
+                    values.advance();
+                } else {
+                    let (tag, passage) = passages.find(|(_, passage)| !passage.is_empty())?;
+                    values.seek_at_or_after(passage.segment, 0);
+                    within = Some(tag);
+                }
+                match values.current().transpose().zip(within) {
+                    Some((frame, tag)) => return Some(frame.map(|f| (tag, Frame(f.1.to_vec())))),
+                    None => within = None,
+                }
             }
-            let frame = values.current().transpose()?;
-            Some(frame.map(|(_, frame)| Frame(frame.to_vec())))
         })
     }
 
@@ -99,7 +119,10 @@ impl Snapshot {
             })
             .collect();
         let mut next_lines = starts.to_vec();
-        let tasks = picks.portions(resources).map(|picks| {
+        // A frame ends with its portion, so graphs that take turns in the input need longer ones.
+        let most_open = resources.bytes_per_thread(Share::Buffers).max(FRAME_BYTES);
+        let longest = (starts.len().saturating_mul(FRAME_BYTES)).min(most_open / 2) / LINE_BYTES;
+        let tasks = picks.portions_up_to(longest, resources).map(|picks| {
             let picks = picks?;
             let number = |Pick(item): &Pick| {
                 let graph = item.graph as usize;
@@ -114,7 +137,7 @@ impl Snapshot {
         let workers = resources.workers(reader).into_iter().map(|reader| {
             Ok((
                 reader,
-                Packer::new(&self.database, segments)?,
+                Packer::new(&self.database, segments, most_open)?,
                 sorters.next(),
             ))
         });
@@ -145,10 +168,11 @@ struct Packer<'a> {
     /// By graph: the number of the first line, and the text.
     open: HashMap<u32, (u64, Vec<u8>)>,
     open_bytes: usize,
+    most_open: usize,
 }
 
 impl<'a> Packer<'a> {
-    fn new(database: &'a Database, segments: Segment) -> Result<Self> {
+    fn new(database: &'a Database, segments: Segment, most_open: usize) -> Result<Self> {
         Ok(Self {
             writer: FrameWriter {
                 database,
@@ -158,6 +182,7 @@ impl<'a> Packer<'a> {
             },
             open: HashMap::default(),
             open_bytes: 0,
+            most_open,
         })
     }
 
@@ -173,7 +198,7 @@ impl<'a> Packer<'a> {
             self.open_bytes -= text.len();
             self.writer.write(graph, *first_line, text)?;
             text.clear();
-        } else if self.open_bytes > MOST_OPEN_BYTES {
+        } else if self.open_bytes > self.most_open {
             self.write_all()?;
         }
         Ok(())
@@ -181,8 +206,11 @@ impl<'a> Packer<'a> {
 
     fn write_all(&mut self) -> Result<()> {
         self.open_bytes = 0;
-        let mut open = self.open.drain().filter(|(_, (_, text))| !text.is_empty());
-        open.try_for_each(|(graph, (first_line, text))| self.writer.write(graph, first_line, &text))
+        let mut open: Vec<_> = self.open.drain().collect();
+        open.retain(|(_, (_, text))| !text.is_empty());
+        // RocksDB takes keys faster in their order.
+        open.sort_unstable_by_key(|(graph, _)| *graph);
+        (open.iter()).try_for_each(|(graph, (line, text))| self.writer.write(*graph, *line, text))
     }
 }
 

@@ -60,7 +60,7 @@ impl<'a> View<'a> {
     pub fn reader(&self) -> impl Fetch + use<'_, 'a> {
         Reader {
             view: self,
-            values: None,
+            values: self.snapshot.database.values(),
             unpacker: Unpacker::default(),
             at: None,
         }
@@ -108,7 +108,7 @@ impl<B: Batches<Item>> Batches<Item> for Placed<'_, B> {
 
 struct Reader<'v, 'a> {
     view: &'v View<'a>,
-    values: Option<Values<'a>>,
+    values: Values<'a>,
     unpacker: Unpacker,
     /// The graph, number and offset of a line in the unpacked frame.
     at: Option<(u32, u64, usize)>,
@@ -144,13 +144,8 @@ impl Reader<'_, '_> {
         let Some(passage) = passages.get(passages.partition_point(|p| p.end() <= line)) else {
             return Ok(());
         };
-        let values = match self.values.take() {
-            Some(values) if values.segment == passage.segment => values,
-            _ => snapshot.database.values(passage.segment),
-        };
-        let values = self.values.insert(values);
-        values.seek_at_or_before(line.into());
-        if let Some((first_line, frame)) = values.current()? {
+        self.values.seek_at_or_before(passage.segment, line.into());
+        if let Some((first_line, frame)) = self.values.current()? {
             self.unpacker.unpack_bytes(frame, snapshot)?;
             self.at = Some((graph, first_line as u64, 0));
         }

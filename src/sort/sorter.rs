@@ -190,7 +190,17 @@ impl<R: Record> Sorted<R> {
         &self,
         resources: &Resources,
     ) -> impl Iterator<Item = Result<Vec<R>>> + Send + use<'_, R> {
-        let len = (self.len() as usize / (16 * resources.threads.get())).clamp(256, 16_384);
+        self.portions_up_to(0, resources)
+    }
+
+    /// The same, for work that gains from portions of `longest` where that is more than usual.
+    pub fn portions_up_to(
+        &self,
+        longest: usize,
+        resources: &Resources,
+    ) -> impl Iterator<Item = Result<Vec<R>>> + Send + use<'_, R> {
+        let fair = self.len() as usize / (16 * resources.threads.get());
+        let len = fair.clamp(256, longest.max(16_384));
         let mut records = Peeker::new(self.cursor());
         let mut next = move || {
             let mut portion = Vec::with_capacity(len);

@@ -37,6 +37,10 @@ impl BlockBuilder {
         self.statements.is_empty()
     }
 
+    pub fn text_len(&self) -> usize {
+        self.text.len()
+    }
+
     pub fn is_full(&self) -> bool {
         self.text.len() >= BLOCK_BYTES
     }

@@ -3,14 +3,15 @@
 use crate::{Error, Result};
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 /// A named graph, or the default graph.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Graph(String);
+pub struct Graph(Option<Arc<str>>);
 
 impl Graph {
     /// The default graph.
-    pub const DEFAULT: Self = Self(String::new());
+    pub const DEFAULT: Self = Self(None);
 
     /// The graph with this absolute IRI.
     pub fn named(iri: &str) -> Result<Self> {
@@ -24,26 +25,26 @@ impl Graph {
                  without angle brackets or spaces"
             )));
         }
-        Ok(Self(format!("<{iri}>")))
+        Ok(Self::from_term(&format!("<{iri}>")))
     }
 
     /// The IRI, unless this is the default graph or a blank node names it.
     pub fn iri(&self) -> Option<&str> {
-        self.0.strip_prefix('<')?.strip_suffix('>')
+        self.term().strip_prefix('<')?.strip_suffix('>')
     }
 
     /// Whether this is the default graph.
     pub fn is_default(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 
     pub(crate) fn from_term(term: &str) -> Self {
-        Self(term.to_owned())
+        Self((!term.is_empty()).then(|| term.into()))
     }
 
     /// The canonical N-Quads term; empty for the default graph.
     pub(crate) fn term(&self) -> &str {
-        &self.0
+        self.0.as_deref().unwrap_or_default()
     }
 
     /// The first few names, for a message.
@@ -59,12 +60,12 @@ impl Graph {
     }
 
     pub(crate) fn is_blank(&self) -> bool {
-        self.0.starts_with('_')
+        self.term().starts_with('_')
     }
 
     /// Whether rdfship keeps its own records in this graph.
     pub(crate) fn is_reserved(&self) -> bool {
-        self.0.starts_with("<urn:rdfship:")
+        self.term().starts_with("<urn:rdfship:")
     }
 }
 
@@ -83,7 +84,7 @@ impl FromStr for Graph {
 /// As its IRI, its blank node's label, or null for the default graph.
 impl serde::Serialize for Graph {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let name = (!self.is_default()).then(|| self.iri().unwrap_or(&self.0));
+        let name = (!self.is_default()).then(|| self.iri().unwrap_or(self.term()));
         name.serialize(serializer)
     }
 }
@@ -92,7 +93,7 @@ impl<'de> serde::Deserialize<'de> for Graph {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match Option::<String>::deserialize(deserializer)? {
             None => Ok(Self::DEFAULT),
-            Some(label) if label.starts_with("_:") => Ok(Self(label)),
+            Some(label) if label.starts_with("_:") => Ok(Self::from_term(&label)),
             Some(iri) => Self::named(&iri).map_err(serde::de::Error::custom),
         }
     }
@@ -103,7 +104,7 @@ impl fmt::Display for Graph {
         f.write_str(if self.is_default() {
             "the default graph"
         } else {
-            &self.0
+            self.term()
         })
     }
 }

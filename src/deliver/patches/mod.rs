@@ -26,6 +26,8 @@ use std::sync::OnceLock;
 /// The hex digits of a patch's id that are the log's.
 const IDENTITY_DIGITS: usize = 16;
 const IDENTITY_PREFIX: &str = "patches:";
+/// A thread takes frames until it has this much, so that small graphs are compressed together.
+const TASK_BYTES: usize = 32 << 10;
 
 /// Appends a row of an RDF Patch: `A` to add or `D` to delete.
 pub(crate) fn push_row(out: &mut Vec<u8>, action: u8, triple: &[u8], graph: &Graph) {
@@ -120,9 +122,9 @@ impl Patches {
     ) -> Result<()> {
         let (snapshot, resources) = (delivery.snapshot, delivery.resources);
         let shipments = || delivery.shipments.iter().enumerate();
-        let removals = shipments().map(|(index, s)| (index, b'D', &s.remove));
+        let removals = shipments().map(|(index, s)| ((index, b'D'), s.remove));
         let additions =
-            shipments().flat_map(|(index, s)| s.insert.iter().map(move |p| (index, b'A', p)));
+            shipments().flat_map(|(index, s)| s.insert.iter().map(move |p| ((index, b'A'), *p)));
         let passages = removals.chain(additions);
         let total = passages
             .clone()
@@ -133,22 +135,40 @@ impl Patches {
         let path = log.next_path(self.place.encoding);
         let mut output = Output::create(Some(&path), self.place.encoding)?;
         output.write_text(log::header(id, previous) + "TX .\n")?;
-        let frames = passages.flat_map(|(index, action, passage)| {
-            (snapshot.frames(passage)).map(move |frame| Ok((index, action, frame?)))
-        });
+        let mut frames = snapshot.frames_of(passages);
+        let mut next_task = || {
+            let (mut task, mut bytes) = (Vec::new(), 0);
+            while bytes < TASK_BYTES
+                && let Some((tag, frame)) = frames.next().transpose()?
+            {
+                bytes += frame.packed_len();
+                task.push((tag, frame));
+            }
+            Ok((!task.is_empty()).then_some(task))
+        };
         output.write_in_parallel(
             resources.workers(Unpacker::default),
-            frames,
-            |unpacker, (index, action, frame), out| {
-                let mut rows = 0;
-                for triple in triple::lines(unpacker.unpack(&frame, snapshot)?) {
-                    push_row(out, action, triple, &delivery.shipments[index].graph);
-                    rows += 1;
+            std::iter::from_fn(|| next_task().transpose()),
+            |unpacker, task, out| {
+                let (mut ends, mut rows) = (Vec::new(), 0);
+                for ((index, action), frame) in task {
+                    for triple in triple::lines(unpacker.unpack(&frame, snapshot)?) {
+                        push_row(out, action, triple, &delivery.shipments[index].graph);
+                        rows += 1;
+                    }
+                    ends.push((index, out.len()));
                 }
                 resources.progress.advance(rows);
-                Ok(index)
+                Ok((ends, out.len()))
             },
-            |index, bytes| delivery.sent(index, bytes),
+            // Graphs that were compressed together share the bytes by the length of their rows.
+            |(ends, text), bytes| {
+                let mut counted = 0;
+                for (index, end) in ends {
+                    let so_far = end * bytes / text;
+                    delivery.sent(index, so_far - std::mem::replace(&mut counted, so_far));
+                }
+            },
         )?;
         output.write_text("TC .\n")?;
         delivery.point_of_no_return()?;

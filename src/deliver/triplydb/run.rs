@@ -183,7 +183,7 @@ impl Run<'_> {
         let expected = |feed: &mut Feed<'_>| {
             feed.push_picks(
                 &diff::pick(&view, |_| true, resources)?,
-                &mut view.reader(),
+                || view.reader(),
                 &graphs,
             )
         };

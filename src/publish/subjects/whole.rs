@@ -48,7 +48,7 @@ pub(super) fn append(
     let resources = job.resources;
     overwrite(job, graphs, session, line, |old, edited| {
         let picks = diff::pick(&old.items, |_| true, resources)?;
-        edited.push_picks(&picks, &mut old.reader(), graphs)?;
+        edited.push_picks(&picks, || old.reader(), graphs)?;
         let picks = diff::pick(&job.dataset.items, |_| true, resources)?;
         picks.portions(resources).try_for_each(|picks| {
             job.dataset.reader().fetch(&picks?, |item, triple| {
