@@ -181,7 +181,7 @@ pub(crate) struct Abilities {
 /// How a destination lets single subjects be replaced.
 pub(crate) enum SubjectAccess {
     /// They can be read from this store, and it takes [`Clear::Nested`](crate::snapshot::Clear).
-    Direct(Box<crate::store::Store>),
+    Direct(Box<store::GraphStore>),
     /// Their graph must be read whole.
     WholeGraph,
     None,

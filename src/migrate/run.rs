@@ -24,7 +24,10 @@ impl Run<'_> {
     /// Reports an item. This fails only if there is no use in going on with others.
     pub fn note(&self, part: Part, name: &str, result: Result<Outcome>) -> Result<()> {
         let error = match result {
-            Ok(outcome) => return self.note_because(part, name, outcome, None),
+            Ok(outcome) => {
+                self.list(part, name, outcome, None);
+                return Ok(());
+            }
             Err(error) => error,
         };
         let (outcome, server) = match error {
@@ -33,20 +36,18 @@ impl Run<'_> {
             Error::Input(_) => (Outcome::Unreadable, Some(&self.source)),
             _ => (Outcome::Refused, Some(&self.target)),
         };
-        self.note_because(part, name, outcome, Some(error.to_string()))?;
+        self.list(part, name, outcome, Some(error.to_string()));
         match server.map(Account::find) {
             Some(Err(_)) => Err(error),
             _ => Ok(()),
         }
     }
 
-    pub fn note_because(
-        &self,
-        part: Part,
-        name: &str,
-        outcome: Outcome,
-        reason: Option<String>,
-    ) -> Result<()> {
+    pub fn skip(&self, part: Part, name: &str, reason: &str) {
+        self.list(part, name, Outcome::Skipped, Some(reason.to_owned()));
+    }
+
+    fn list(&self, part: Part, name: &str, outcome: Outcome, reason: Option<String>) {
         let item = Item {
             part,
             name: name.to_owned(),
@@ -55,7 +56,6 @@ impl Run<'_> {
         };
         tracing::debug!("{item}");
         self.report.lock().items.push(item);
-        Ok(())
     }
 
     /// Fails unless overwriting is allowed.
@@ -72,8 +72,12 @@ impl Run<'_> {
     /// Deals with something that was copied earlier and that the source no longer has.
     pub fn prune(&self, part: Part, name: &str, remove: impl FnOnce() -> Result<()>) -> Result<()> {
         if !self.options.prune {
-            let reason = "the source no longer has it; --prune removes it".to_owned();
-            return self.note_because(part, name, Outcome::Skipped, Some(reason));
+            self.skip(
+                part,
+                name,
+                "the source no longer has it; --prune removes it",
+            );
+            return Ok(());
         }
         let removed = if self.options.dry_run {
             Ok(())

@@ -32,7 +32,7 @@ pub(super) fn copy(run: &Run<'_>, queries: &[Query], stories: &[Story]) -> Resul
         match shown.find(|query| is_own(run, &query.owner) && excludes_query(run, query)) {
             Some(query) => {
                 let reason = format!("it shows the query {}, which is excluded", query.name);
-                run.note_because(Part::Story, &story.name, Outcome::Skipped, Some(reason))?;
+                run.skip(Part::Story, &story.name, &reason);
             }
             None => run.note(Part::Story, &story.name, copy_story(run, &story.name))?,
         }

@@ -12,6 +12,6 @@ pub(crate) mod spelling;
 
 pub(crate) use client::{Store, WriteError};
 pub(crate) use construct::Construct;
-pub(crate) use describe::nested;
+pub(crate) use describe::Links;
 pub use discover::StoreAddress;
 pub(crate) use export::StoreSource;

@@ -2,11 +2,10 @@
 
 use super::Dataset;
 use super::client::get;
-use super::tus::{Content, Upload};
+use super::tus::{Content, Upload, with_file};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::path::Path;
 
 /// A file in a dataset.
@@ -143,26 +142,6 @@ impl Dataset {
         path.extend(version.map(|version| version.id.as_str()));
         self.client().delete(self.url(&path)?)
     }
-}
-
-/// Offers a file for upload, by default under its own name.
-pub(super) fn with_file<T>(
-    path: &Path,
-    name: Option<&str>,
-    upload: impl FnOnce(Content<'_>) -> Result<T>,
-) -> Result<T> {
-    let unreadable = |error| Error::Input(format!("cannot read {}: {error}", path.display()));
-    if !path.metadata().map_err(unreadable)?.is_file() {
-        return Err(unreadable(io::Error::other("it is not a regular file")));
-    }
-    let file = File::open(path).map_err(unreadable)?;
-    let length = file.metadata().map_err(unreadable)?.len();
-    let own_name = path.file_name().unwrap_or_default().to_string_lossy();
-    let open = |offset| {
-        (&file).seek(SeekFrom::Start(offset)).map_err(unreadable)?;
-        Ok(Box::new(&file) as Box<dyn Read>)
-    };
-    upload(Content::new(name.unwrap_or(&own_name), length, &open))
 }
 
 struct Measured<R> {

@@ -6,6 +6,7 @@ use crate::{Error, Result};
 use reqwest::header::HeaderMap;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
@@ -242,6 +243,22 @@ pub(super) fn next_page(headers: &HeaderMap) -> Option<&str> {
         .filter_map(|link| link.split_once('>'))
         .find(|(_, about)| about.replace(['"', ' '], "").contains("rel=next"))
         .map(|(link, _)| link)
+}
+
+/// One of the server's error objects, with its causes and the line that it points at.
+pub(super) fn describe_error(error: &Value) -> String {
+    let context = &error["parsingContext"];
+    let line = &context["lines"][context["line"].to_string()];
+    let texts = [error, &error["message"], &error["serverError"], line];
+    let mut parts: Vec<String> = (texts.iter().filter_map(|text| text.as_str()))
+        .map(|text| text.chars().filter(|c| !c.is_control()).take(600).collect())
+        .collect();
+    let causes = error["errors"].as_array().into_iter().flatten();
+    parts.extend(causes.take(3).map(describe_error));
+    if parts.is_empty() {
+        return "no reason given".into();
+    }
+    parts.join(": ")
 }
 
 /// Pauses between looks at something slow: short at first, and a small share of the time so far.

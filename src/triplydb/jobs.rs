@@ -1,9 +1,8 @@
 //! Upload jobs: files go in one by one, and are then loaded together.
 
 use super::Dataset;
-use super::assets::with_file;
-use super::client::{json, pauses};
-use super::tus::{Content, Upload};
+use super::client::{describe_error, json, pauses};
+use super::tus::{Content, Upload, with_file};
 use crate::http::{Method, Request};
 use crate::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -98,7 +97,7 @@ impl Job {
         let skipped = (self.skipped_file_count).max(self.skipped_file_names.len() as u64);
         match self.status {
             JobStatus::Canceled => Some("was cancelled".into()),
-            JobStatus::Error => Some(format!("failed: {}", describe(&self.error))),
+            JobStatus::Error => Some(format!("failed: {}", describe_error(&self.error))),
             JobStatus::Finished if skipped > 0 => Some(format!(
                 "skipped {skipped} of its files: {}",
                 self.skipped_file_names.join(", ")
@@ -106,22 +105,6 @@ impl Job {
             _ => None,
         }
     }
-}
-
-/// One of the server's error objects, with its causes and the line that it points at.
-pub(super) fn describe(error: &Value) -> String {
-    let context = &error["parsingContext"];
-    let line = &context["lines"][context["line"].to_string()];
-    let texts = [error, &error["message"], &error["serverError"], line];
-    let mut parts: Vec<String> = (texts.iter().filter_map(|text| text.as_str()))
-        .map(|text| text.chars().filter(|c| !c.is_control()).take(600).collect())
-        .collect();
-    let causes = error["errors"].as_array().into_iter().flatten();
-    parts.extend(causes.take(3).map(describe));
-    if parts.is_empty() {
-        return "no reason given".into();
-    }
-    parts.join(": ")
 }
 
 impl Dataset {

@@ -44,7 +44,6 @@ pub(crate) use journal::{Journal, digest};
 pub(crate) use load::{Load, Notes, ShardWriter};
 pub use queries::{Query, QuerySettings, QueryVersion};
 pub use services::{SERVICE_TIMEOUT, Service};
-
 pub(crate) use stamp::Stamp;
 pub use stories::{Story, StoryElement};
 pub(crate) use tus::{Content, Ticket};

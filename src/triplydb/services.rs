@@ -1,8 +1,7 @@
 //! Services: query engines that keep their own copy of a dataset.
 
 use super::Dataset;
-use super::client::{json, pauses};
-use super::jobs::describe;
+use super::client::{describe_error, json, pauses};
 use crate::http::Method;
 use crate::{Error, Result};
 use serde::Deserialize;
@@ -79,7 +78,7 @@ impl Dataset {
         let mut asked = false;
         while start.elapsed() < patience {
             let service = (self.service(name)?).ok_or_else(|| failed("does not exist"))?;
-            let error = service.error.as_ref().map(describe);
+            let error = service.error.as_ref().map(describe_error);
             let passing = (error.as_ref()).is_some_and(|error| error.contains(NOT_ANSWERING_YET));
             if !passing {
                 answered = Instant::now();

@@ -16,13 +16,13 @@ impl Address {
             Some(path) => Part::Assets(path),
             None => Part::Graphs(graphs.iter().map(|&iri| iri.to_owned()).collect()),
         };
-        Remote::source(self.to_string(), move || address.open_dataset(), part)
+        DatasetSource::source(self.to_string(), move || address.open_dataset(), part)
     }
 
     /// The result of a CONSTRUCT or DESCRIBE query on the dataset.
     pub fn query_source(&self, query: &str) -> Source {
         let address = self.clone();
-        Remote::source(
+        DatasetSource::source(
             format!("a query on {self}"),
             move || address.open_dataset(),
             Part::Query(query.into()),
@@ -56,7 +56,7 @@ impl Dataset {
 
     fn source(&self, part: Part) -> Source {
         let dataset = self.clone();
-        Remote::source(
+        DatasetSource::source(
             format!("triplydb:{self}"),
             move || Ok(dataset.clone()),
             part,
@@ -73,13 +73,13 @@ enum Part {
     Chosen(Box<Choose>),
 }
 
-struct Remote {
+struct DatasetSource {
     name: String,
     open: Box<dyn Fn() -> Result<Dataset> + Send + Sync>,
     part: Part,
 }
 
-impl Provider for Remote {
+impl Provider for DatasetSource {
     fn list(&self) -> Result<Listing<'_>> {
         let listing = (self.open)().and_then(|dataset| match &self.part {
             Part::Graphs(wanted) => self.graphs(dataset, wanted),
@@ -103,7 +103,7 @@ impl Provider for Remote {
     }
 }
 
-impl Remote {
+impl DatasetSource {
     fn source(
         name: String,
         open: impl Fn() -> Result<Dataset> + Send + Sync + 'static,
@@ -146,7 +146,7 @@ fn assets(dataset: Dataset, found: Vec<(Asset, AssetVersion)>, optional: bool) -
     }
 }
 
-impl fmt::Display for Remote {
+impl fmt::Display for DatasetSource {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.name)
     }

@@ -3,11 +3,16 @@
 use crate::support::on_both_stores;
 use crate::support::place::{GRAPH, Holder, Place};
 use crate::support::stores::{PASSWORD, Product, Store, USER};
+use crate::support::triplydb_place::{DATASET, instance};
 use futures_lite::{StreamExt, future, stream};
 use rdfship::config::StoreRemote;
 use rdfship::http::{Credentials, HttpOptions, Secret};
 use rdfship::oxrdf::Graph;
-use rdfship::{Error, Repository, Resources, Sink, SinkError, StoreAddress, StoreOptions, Target};
+use rdfship::triplydb::Address;
+use rdfship::{
+    Error, Repository, Resources, Sink, SinkError, StoreAddress, StoreOptions, Target,
+    TriplyDbOptions,
+};
 
 on_both_stores! { a_feed_is_stored }
 
@@ -112,6 +117,16 @@ fn a_patch_log_takes_a_feed() {
     let place = Place::patches();
     let address = format!("patches:{}", place.holder.0.display());
     every_option_holds(&place, sink(&place, address));
+}
+
+#[test]
+fn triplydb_takes_a_feed() {
+    for sparql_update in [false, true] {
+        let place = Place::triplydb(sparql_update);
+        let address = Address::new(instance(&place.holder), "triplydb", DATASET).unwrap();
+        let target = Target::triplydb(address, TriplyDbOptions::default());
+        every_option_holds(&place, sink(&place, target.unwrap()));
+    }
 }
 
 /// Runs itself again with the variable, which no test may set in a process that others share.

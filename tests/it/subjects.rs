@@ -1,16 +1,21 @@
 //! `--replace-subjects`, and entities in a destination.
 
 use crate::entities::{NAMES, PREFIXES};
-use crate::support::graphs::assert_isomorphic;
+use crate::support::graphs::{assert_isomorphic, triples};
 use crate::support::on_both_stores;
-use crate::support::place::{GRAPH, Holder, Place};
-use crate::support::proxy::{Action, Proxy};
+use crate::support::place::{GRAPH, Holder, Place, unskolemize};
+use crate::support::proxy::{Action, Proxy, Seen};
 use crate::support::scratch::change;
 use crate::support::stores::{Product, Store, USER};
+use crate::triplydb::run_until;
 
 on_both_stores! {
     entities_and_rdf_replace_their_subjects
     query_and_update_urls_are_enough_even_when_replies_get_lost
+    a_store_keeps_nested_nodes_while_they_are_needed
+    a_store_survives_a_kill_at_every_write
+    a_store_survives_random_faults
+    a_run_counts_the_graph_once
 }
 
 const STAMP: &str = "<http://www.sdshare.org/2012/extension/lastmodified>";
@@ -25,7 +30,7 @@ fn push(place: &Place<impl Holder>, entities: &str, flags: &str) -> String {
 /// Checks all but the stamps, and returns those.
 #[track_caller]
 fn stamps(place: &Place<impl Holder>, turtle: &str) -> Vec<String> {
-    let held = place.holder.export(GRAPH);
+    let held = unskolemize(&place.holder.export(GRAPH));
     let lines = held.lines().map(String::from);
     let (mut stamps, rest): (Vec<_>, Vec<_>) = lines.partition(|line| line.contains(STAMP));
     assert_isomorphic(&rest.join("\n"), &format!("{PREFIXES}{turtle}"));
@@ -142,6 +147,180 @@ fn entities_and_rdf_replace_their_subjects(place: Place<Store>) {
     }
 }
 
+/// Publishes `old`, replaces the subjects of `new`, and expects `new` plus `left`.
+fn nested_nodes_stay_while_they_are_needed(place: &Place<impl Holder>, flags: &str) {
+    let replace = |old: &str, new: &str, left: &str, removed: usize| {
+        let publish =
+            |text, mode| place.publish(&format!("{PREFIXES}{text}"), &format!("{mode} {flags}"));
+        publish(old, "--overwrite");
+        let change = publish(new, "--replace-subjects");
+        stamps(place, &format!("{new} {left}"));
+        assert!(change.contains(&format!(" -{removed} ")), "{change}");
+    };
+    let old = "
+        e:a :k [ :k [ :k 1.5 ] ], [ :own 'a'; :k _:s ] . e:stays :k _:s . _:s :k [ :k 'below' ] .
+        e:b :k _:t . e:c :k _:u . _:t :k _:u . _:u :k _:t, 'both go' .
+        e:d :k _:v . [] :about _:v . _:v :k 'is talked about' .
+        e:e :k _:w, [ :own 'e' ] . e:also :k [ :k _:w ] . _:w :k 'w' .
+        e:same :k [ :k 'same' ]; :n 1 .";
+    let left = "e:stays :k [ :k [ :k 'below' ] ] . [] :about [ :k 'is talked about' ] .
+        e:also :k [ :k [ :k 'w' ] ] .";
+    let new = "e:a :k [ :k [ :k 2 ] ] . e:b :k 1 . e:c :k 1 . e:d :k 1 . e:e :k 1 .
+        e:same :k [ :k 'same' ]; :n 2 .";
+    replace(old, new, left, 16);
+
+    // More subjects than one query takes.
+    let all = |object| String::from_iter((0..600).map(|id| format!("e:n{id} :k {object} .")));
+    replace(&(all("_:s") + "_:s :k [ :k 'x' ] ."), &all("1"), "", 602);
+
+    let flags = format!("--replace-subjects --no-sdshare {flags}");
+    place.publish(&format!("{PREFIXES}e:z :k 1 ."), "--overwrite");
+    let entity = |value| format!(r#"{{"_id": "a", "in": {{"in": {{"k": "{value}"}}}}}}"#);
+    for (value, more) in [("x", ""), ("y", ""), ("y", "--full")] {
+        push(place, &entity(value), &format!("{flags} {more}"));
+        let held = format!("e:z :k 1 . e:a :in [ :in [ :k '{value}' ] ] .");
+        stamps(place, &held);
+    }
+    assert!(push(place, &entity("y"), &flags).starts_with("unchanged"));
+    push(place, r#"{"_id": "a", "_deleted": true}"#, &flags);
+    stamps(place, "e:z :k 1 .");
+}
+
+/// Skolem IRIs of another maker, between blank nodes, and one that the input still links to.
+fn nested_nodes_may_be_of_both_kinds(place: &Place<impl Holder>) {
+    let prefixes = format!("{PREFIXES}@prefix g: <https://x.org/.well-known/genid/> .");
+    let old = "e:a :k [ :k g:1 ], g:3 . g:1 :k [ :k g:2 ] . g:2 :k 'goes' . g:3 :k 'moves' .
+        g:4 :k 'was never nested' .";
+    place.publish(&format!("{prefixes}{old}"), "--overwrite");
+    let new = format!("{prefixes}e:a :k 1 . e:b :k g:3 .");
+    assert_eq!(place.publish(&new, "--replace-subjects"), "delta +2 -6 =4");
+    let held = "e:a :k 1 . e:b :k [ :k 'moves' ] . [] :k 'was never nested' .";
+    stamps(place, held);
+}
+
+fn a_store_keeps_nested_nodes_while_they_are_needed(place: Place<Store>) {
+    for flags in ["", "--batch", "--blank-nodes skolemize"] {
+        nested_nodes_stay_while_they_are_needed(&place, flags);
+    }
+    nested_nodes_may_be_of_both_kinds(&place);
+}
+
+#[test]
+fn a_patch_log_keeps_nested_nodes_while_they_are_needed() {
+    let place = Place::patches();
+    for flags in ["", "--blank-nodes skolemize"] {
+        nested_nodes_stay_while_they_are_needed(&place, flags);
+    }
+    nested_nodes_may_be_of_both_kinds(&place);
+}
+
+#[test]
+fn triplydb_keeps_nested_nodes_while_they_are_needed() {
+    for sparql_update in [false, true] {
+        nested_nodes_stay_while_they_are_needed(&Place::triplydb(sparql_update), "");
+    }
+}
+
+/// What stays through all nights, and shares a node with what is replaced on the first.
+const UNTOUCHED: &str = "e:other :k _:s . _:s :k 'shared' .";
+
+fn night(number: usize) -> String {
+    format!("e:a :n {number}, 'v'; :in [ :in [ :k {number} ] ] . e:b :n {number} .")
+}
+
+/// `interrupt` runs these arguments, and says whether to go on with another night.
+fn a_rerun_ends_on_the_new_graph(
+    place: &Place<impl Holder>,
+    flags: &str,
+    mut interrupt: impl FnMut(usize, &str) -> bool,
+) {
+    let first = format!("{PREFIXES}{UNTOUCHED} {} e:a :k _:s .", night(0));
+    place.publish(&first, "--overwrite");
+    let held = || triples(&unskolemize(&place.holder.export(GRAPH)));
+    let arguments = place.arguments("in.ttl", &format!("--replace-subjects {flags}"));
+    for number in 1.. {
+        let (old, new) = (held(), format!("{PREFIXES}{}", night(number)));
+        place.scratch.write("in.ttl", &new);
+        let goes_on = interrupt(number, &arguments);
+        let new = triples(&(new + UNTOUCHED));
+        assert!(flags.contains("--batch") || [old, new].contains(&held()));
+        place.scratch.run(&arguments).expect(0);
+        stamps(place, &(night(number) + UNTOUCHED));
+        if !goes_on {
+            return assert!(number > 1);
+        }
+    }
+}
+
+fn survives_a_kill_at_every_write(place: &Place<impl Holder>, proxy: &Proxy, flags: &str) {
+    a_rerun_ends_on_the_new_graph(place, flags, |night, arguments| {
+        let mut writes = 0;
+        let is_fatal = move |seen: &Seen| {
+            writes += usize::from(!seen.method.is_safe() && !seen.body.starts_with(b"query="));
+            writes == night
+        };
+        let run = run_until(&place.scratch, arguments, proxy, is_fatal);
+        assert!(matches!(run.code, None | Some(0)), "{}", run.stderr);
+        run.code.is_none()
+    });
+}
+
+fn behind_proxy(place: &mut Place<Store>) -> Proxy {
+    let proxy = Proxy::start(&place.holder.origin);
+    place.reach_through(proxy.url());
+    proxy
+}
+
+fn a_store_survives_a_kill_at_every_write(mut place: Place<Store>) {
+    let proxy = behind_proxy(&mut place);
+    for flags in ["", "--batch", "--blank-nodes skolemize"] {
+        survives_a_kill_at_every_write(&place, &proxy, flags);
+    }
+}
+
+#[test]
+fn triplydb_survives_a_kill_at_every_write() {
+    for sparql_update in [false, true] {
+        let mut place = Place::triplydb(sparql_update);
+        let proxy = place.proxy();
+        survives_a_kill_at_every_write(&place, &proxy, "");
+    }
+}
+
+fn a_store_survives_random_faults(mut place: Place<Store>) {
+    let proxy = behind_proxy(&mut place);
+    for flags in ["", "--batch"] {
+        a_rerun_ends_on_the_new_graph(&place, flags, |night, arguments| {
+            proxy.set_random_faults(night as u64, 0.1);
+            let arguments = format!("{arguments} --retries {} --timeout 2s", night % 2);
+            let run = place.scratch.run(&arguments);
+            assert!(matches!(run.code, Some(0 | 4)), "{}", run.stderr);
+            proxy.log();
+            proxy.pass_all();
+            night < 6
+        });
+    }
+    assert!(proxy.log().iter().any(|request| !request.reached));
+}
+
+fn a_run_counts_the_graph_once(mut place: Place<Store>) {
+    let proxy = behind_proxy(&mut place);
+    let count = format!("SELECT (COUNT(*) AS ?n) {{ GRAPH <{GRAPH}> {{ ?s ?p ?o }} }}");
+    let count = String::from_iter(url::form_urlencoded::byte_serialize(count.as_bytes()));
+    for (value, change) in [
+        (1, "delta +2 -0 =2"),
+        (2, "delta +2 -2 =2"),
+        (2, "unchanged +0 -0 =2"),
+    ] {
+        proxy.clear_log();
+        let entity = format!(r#"{{"_id": "a", "k": {value}}}"#);
+        assert_eq!(push(&place, &entity, ""), change);
+        let log = proxy.log().into_iter();
+        let counts = log.filter(|it| it.reached && it.seen.body.ends_with(count.as_bytes()));
+        assert_eq!(counts.count(), 1);
+    }
+}
+
 #[test]
 fn a_patch_log_takes_subjects_too() {
     let place = Place::patches();
@@ -169,7 +348,7 @@ fn query_and_update_urls_are_enough_even_when_replies_get_lost(mut place: Place<
     };
     let mut lost = std::collections::BTreeSet::new();
     proxy.set_rule(move |seen| {
-        let follows_links = String::from_utf8_lossy(&seen.body).contains("rdfship:nested> ?reach");
+        let follows_links = String::from_utf8_lossy(&seen.body).contains("<urn:rdfship:needed>");
         match follows_links && lost.insert(seen.body.clone()) {
             true => Action::LoseReply,
             false => Action::Pass,

@@ -78,15 +78,17 @@ fn stage(run: &Run<'_>, pending: &[usize]) -> Result<Vec<Commit>, Setback> {
                     Clear::Nothing | Clear::Nested { .. } => 0,
                     Clear::BlankNodes | Clear::Everything => shipment.before.count.unwrap_or(0),
                 };
-                Commit {
+                let list = |stage: &Stage<'_>| run.list_nested(*index, &stage.flow.graph);
+                Ok(Commit {
                     index: *index,
                     clear: shipment.clear,
+                    nested: removals.as_ref().map_or(Ok(None), list)?,
                     removals: graph(removals),
                     additions: graph(additions),
                     size: cleared + shipment.removals().total() + shipment.insertions().total(),
-                }
+                })
             };
-            return Ok(pending.iter().zip(&stages).map(commit).collect());
+            return pending.iter().zip(&stages).map(commit).collect();
         }
         refills += 1;
     }

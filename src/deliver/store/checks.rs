@@ -1,6 +1,7 @@
 //! Holds a store's graphs against the snapshot: before a delta, and after every commit.
 
 use super::GraphStore;
+use super::ledger::Entry;
 use super::run::Run;
 use crate::dataset::{Intake, Key, Labels, Tally};
 use crate::deliver::{Destination, Finding, Receipt};
@@ -16,6 +17,14 @@ const SAMPLE_SIZE: usize = 32;
 const LONGEST_SAMPLED: usize = 4096;
 
 impl GraphStore {
+    /// Empty for a graph that has none.
+    pub fn markers(&self, graphs: &[&Graph]) -> Result<Vec<String>> {
+        Ok(match self.ledger() {
+            Some(ledger) => ledger.entries(graphs)?.iter().map(Entry::marker).collect(),
+            None => vec![String::new(); graphs.len()],
+        })
+    }
+
     pub(super) fn check_before(
         &self,
         snapshot: Option<&Snapshot>,
@@ -24,14 +33,7 @@ impl GraphStore {
     ) -> Result<Vec<Finding>> {
         resources.progress.begin("checking", Unit::Statements, None);
         let names: Vec<_> = graphs.iter().map(|(graph, _)| *graph).collect();
-        let mut markers = vec![String::new(); graphs.len()];
-        if let Some(ledger) = self.ledger() {
-            markers = ledger
-                .entries(&names)?
-                .iter()
-                .map(|entry| entry.marker())
-                .collect();
-        }
+        let markers = self.markers(&names)?;
         let expected = graphs
             .iter()
             .filter_map(|(_, generation)| (*generation)?.evidence.count);

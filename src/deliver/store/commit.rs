@@ -17,6 +17,8 @@ const SHARED_REQUEST: (usize, u64) = (8, 100_000);
 pub(super) struct Commit {
     pub index: usize,
     pub clear: Clear,
+    /// The list of the blank nodes that go under [`Clear::Nested`].
+    pub nested: Option<Graph>,
     pub removals: Option<Graph>,
     pub additions: Option<Graph>,
     /// The statements that it removes and inserts.
@@ -60,7 +62,7 @@ impl Commit {
         let guard = guard(ledger, live, token);
         let branches = [
             cleared(live, self.clear)
-                .or_else(|| super::nested::ordered(self.clear, self.removals.as_ref()?, live)),
+                .or_else(|| Some(super::nested::listed(self.nested.as_ref()?, live))),
             (self.removals.as_ref())
                 .map(|staged| run.removed_by(&within(staged, "?s ?p ?o"), live)),
             self.additions

@@ -88,8 +88,9 @@ impl Connector for StoreTarget {
 }
 
 /// A store with SPARQL Update.
-struct GraphStore {
-    store: Store,
+#[derive(Clone)]
+pub(crate) struct GraphStore {
+    pub store: Store,
     address: String,
     options: StoreOptions,
 }
@@ -133,7 +134,7 @@ impl Destination for GraphStore {
     }
 
     fn subject_access(&self) -> SubjectAccess {
-        SubjectAccess::Direct(Box::new(self.store.clone()))
+        SubjectAccess::Direct(Box::new(self.clone()))
     }
 
     fn graphs(&self) -> Result<Vec<Graph>> {

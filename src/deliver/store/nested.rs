@@ -1,32 +1,79 @@
 //! Removes the blank nodes of some subjects. No update can name one, so the removals hold an order
-//! for each such subject, and a pattern follows its links.
+//! for each such subject, and the store itself follows the links and lists the nodes.
 
+use super::run::Run;
+use crate::deliver::Setback;
 use crate::snapshot::Clear;
 use crate::statement::Graph;
-use crate::store::nested;
 use crate::store::sparql::within;
 
 const ORDER: &str = "<urn:rdfship:nested>";
+const NEEDED: &str = "<urn:rdfship:needed>";
 
-/// The removal that takes a subject's links to blank nodes and, unless others share those, all
-/// that is said of them. It needs [`Clear::Nested`].
-pub(crate) fn nested_removal(subject: &[u8], is_shared: bool) -> Vec<u8> {
-    let reach = if is_shared { "links" } else { "all" };
-    [subject, format!(" {ORDER} \"{reach}\"").as_bytes()].concat()
+/// The removal that takes a subject's links to blank nodes, and those of the nodes that nothing
+/// else leads to. It needs [`Clear::Nested`].
+pub(crate) fn nested_removal(subject: &[u8]) -> Vec<u8> {
+    [subject, format!(" {ORDER} {ORDER}").as_bytes()].concat()
 }
 
-/// What goes from `live` for the orders in `staged`, as a pattern for `?s ?p ?o`.
-pub(super) fn ordered(clear: Clear, staged: &Graph, live: &Graph) -> Option<String> {
-    let Clear::Nested { depth } = clear else {
-        return None;
-    };
-    let links = format!(
-        "{} {}",
-        within(staged, &format!("?s {ORDER} ?reach")),
-        within(live, "?s ?p ?o FILTER(isBlank(?o))")
-    );
-    let roots = within(staged, &format!("?root {ORDER} \"all\""));
-    let below = (1..=depth).map(|level| format!("{roots} {}", nested(live, "?root", level, "?s")));
-    let branches: Vec<_> = std::iter::once(links).chain(below).collect();
-    Some(format!("{{ {} }}", branches.join(" } UNION { ")))
+impl Run<'_> {
+    /// Fills a new scratch graph for [`listed`], if the shipment has orders and `staged` holds its
+    /// removals. That graph only grows, so a request that arrives twice or late does no harm.
+    pub fn list_nested(&self, index: usize, staged: &Graph) -> Result<Option<Graph>, Setback> {
+        let shipment = self.shipment(index);
+        let Clear::Nested { depth } = shipment.clear else {
+            return Ok(None);
+        };
+        let (list, size) = (self.scratch_graph(), shipment.removals().total());
+        let has = |node: &str, mark: &str| within(&list, &format!("{node} {mark} {mark}"));
+        let add = |mark: &str, found: &str| {
+            format!("INSERT {{ {} }} WHERE {{ {found} }}", has("?o", mark))
+        };
+        let link = format!(
+            "{} FILTER(isBlank(?o))",
+            within(&shipment.graph, "?s ?p ?o")
+        );
+        let spread = |mark: &str| add(mark, &format!("{} {link}", has("?s", mark)));
+
+        let mut steps = vec![add(ORDER, &within(staged, &format!("?o {ORDER} {ORDER}")))];
+        steps.extend((0..depth).map(|_| spread(ORDER)));
+        let (inside, from_inside) = (has("?o", ORDER), has("?s", ORDER));
+        let from_outside = format!("{inside} {link} FILTER NOT EXISTS {{ {from_inside} }}");
+        steps.push(add(NEEDED, &from_outside));
+        self.renew_lease(size)?;
+        self.store.update(steps.join(" ;\n"), size)?;
+
+        let mut needed = 0;
+        loop {
+            let now = self.store.count(&has("?s", NEEDED), size)?;
+            if now <= std::mem::replace(&mut needed, now) {
+                return Ok(Some(list));
+            }
+            self.store.update(spread(NEEDED), size)?;
+        }
+    }
+
+    /// Carries out the orders in `staged` at once, as a step of a batch.
+    pub fn remove_nested(&self, index: usize, staged: &Graph) -> Result<(), Setback> {
+        let Some(list) = self.list_nested(index, staged)? else {
+            return Ok(());
+        };
+        let shipment = self.shipment(index);
+        let (all, going) = (
+            within(&shipment.graph, "?s ?p ?o"),
+            listed(&list, &shipment.graph),
+        );
+        let update = format!("DELETE {{ {all} }} WHERE {{ {going} }}");
+        self.store.update(update, shipment.removals().total())?;
+        Ok(self.drop_staging(&[list])?)
+    }
+}
+
+/// What goes from `live` by that list, as a pattern for `?s ?p ?o`.
+pub(super) fn listed(list: &Graph, live: &Graph) -> String {
+    let [ordered, needed] = [ORDER, NEEDED].map(|mark| within(list, &format!("?s {mark} {mark}")));
+    format!(
+        "{ordered} {} FILTER(isBlank(?s) || isBlank(?o)) FILTER NOT EXISTS {{ {needed} }}",
+        within(live, "?s ?p ?o")
+    )
 }

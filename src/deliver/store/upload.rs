@@ -90,7 +90,11 @@ impl<'a> Uploader<'a> {
             pieces(snapshot, flow.passages, without_blank).map(move |piece| Ok((*flow, piece?)))
         });
         let resumable = Mutex::new(true);
-        let senders = vec![(); self.run.store.dialect.uploads_in_flight];
+        // Two pieces at once would each leave a node that they share to the other.
+        let senders = match flows.iter().any(|flow| self.follows_links(flow)) {
+            true => vec![()],
+            false => vec![(); self.run.store.dialect.uploads_in_flight],
+        };
         let sent = parallel::for_each(senders, tasks, |(), (flow, piece)| {
             self.send_once(flow, &piece).map_err(|setback| {
                 *resumable.lock() &= setback.resumable;
@@ -105,6 +109,11 @@ impl<'a> Uploader<'a> {
         })
     }
 
+    fn follows_links(&self, flow: &Flow<'_>) -> bool {
+        let clear = self.run.shipment(flow.shipment).clear;
+        flow.action == Action::Delete && matches!(clear, Clear::Nested { .. })
+    }
+
     fn send_once(&self, flow: &Flow<'_>, piece: &Piece) -> Result<(), Setback> {
         let (run, journal) = (self.run, self.run.delivery.snapshot);
         let entry = format!("{} {:?} {}", flow.graph.term(), flow.action, piece.number);
@@ -115,10 +124,11 @@ impl<'a> Uploader<'a> {
         };
         run.renew_lease(0)?;
         let triples: Vec<_> = triple::lines(&piece.text).collect();
-        let follows_links = matches!(run.shipment(flow.shipment).clear, Clear::Nested { .. });
         let direct = match flow.action {
             Action::Insert if !piece.has_blank_nodes => Some(Data::Insert),
-            Action::Delete if run.store.dialect.delete_data && !follows_links => Some(Data::Delete),
+            Action::Delete if run.store.dialect.delete_data && !self.follows_links(flow) => {
+                Some(Data::Delete)
+            }
             _ => None,
         };
         if let Some(data) = direct {
@@ -142,6 +152,9 @@ impl<'a> Uploader<'a> {
                 scratch
             }
         };
+        if self.follows_links(flow) {
+            run.remove_nested(flow.shipment, &scratch)?;
+        }
         self.apply(flow, &scratch, piece.statements)?;
         journal.record(&entry, &Progress::Done)?;
         Ok(run.drop_staging(&[scratch])?)
@@ -177,13 +190,6 @@ impl<'a> Uploader<'a> {
     /// Inserts or deletes what a scratch graph holds, in smaller steps if the store needs them.
     fn apply(&self, flow: &Flow<'_>, scratch: &Graph, statements: usize) -> Result<(), WriteError> {
         let (target, all) = (within(&flow.graph, "?s ?p ?o"), within(scratch, "?s ?p ?o"));
-        let clear = self.run.shipment(flow.shipment).clear;
-        if flow.action == Action::Delete
-            && let Some(nested) = super::nested::ordered(clear, scratch, &flow.graph)
-        {
-            let update = format!("DELETE {{ {target} }} WHERE {{ {nested} }}");
-            self.run.store.update(update, statements as u64)?;
-        }
         let (mut done, mut step) = (0, statements);
         while done < statements {
             let part = if step == statements {

@@ -59,7 +59,6 @@ fn upload_prefixes(
     warnings: &mut Vec<String>,
 ) -> Result<()> {
     let mut wanted = input.prefixes.clone();
-
     if let Some(iri) = wanted.remove("") {
         warnings.push(format!(
             "the prefix for <{iri}> has no name, so it was not uploaded. Give it one with --prefix"

@@ -46,6 +46,14 @@ impl Seen {
     }
 }
 
+/// By the graph's IRI.
+pub(super) type Stamps = BTreeMap<String, Stamp>;
+
+/// When any graph of the dataset last changed.
+pub(super) fn time_of(stamps: &Stamps) -> Option<String> {
+    stamps.values().find_map(|stamp| stamp.dataset_time.clone())
+}
+
 pub(super) fn count(stamp: Option<&Stamp>) -> u64 {
     stamp.map_or(0, |stamp| stamp.graph.number_of_statements)
 }
@@ -59,7 +67,7 @@ impl TriplyDb {
     ) -> Result<Vec<Finding>> {
         resources.progress.begin("checking", Unit::Statements, None);
         let (stamps, clock) = (self.stamps()?, Clock::of(snapshot)?);
-        *self.last_seen.lock() = stamps.values().find_map(|stamp| stamp.dataset_time.clone());
+        *self.last_seen.lock() = time_of(&stamps);
         let auditable = graphs.iter().filter_map(|&(graph, generation)| {
             let (then, now) = (&generation?.evidence, stamps.get(iri(graph))?);
             (then.digest.is_some() && Seen::of(then).graph.as_ref() == Some(&now.graph))

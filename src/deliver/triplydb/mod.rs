@@ -17,11 +17,11 @@ use crate::diff::GraphDiff;
 use crate::parse::{ReadOptions, ReadSummary};
 use crate::snapshot::{Generation, Snapshot};
 use crate::statement::Graph;
-use crate::triplydb::{self, AccessLevel, Address, Stamp};
+use crate::triplydb::{self, AccessLevel, Address};
 use crate::{Error, Resources, Result, StoreOptions};
+use checks::Stamps;
 use parking_lot::Mutex;
 use run::Run;
-use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -49,7 +49,6 @@ impl Default for TriplyDbOptions {
         Self {
             audit_limit: StoreOptions::default().audit_limit,
             upload_prefixes: false,
-
             sync_services: None,
             service_timeout: triplydb::SERVICE_TIMEOUT,
             submit_to_nde: false,
@@ -119,8 +118,8 @@ struct TriplyDb {
 }
 
 impl TriplyDb {
-    fn stamps(&self) -> Result<BTreeMap<String, Stamp>> {
-        (self.id.get()).map_or(Ok(BTreeMap::new()), |_| self.dataset.stamps())
+    fn stamps(&self) -> Result<Stamps> {
+        (self.id.get()).map_or(Ok(Stamps::new()), |_| self.dataset.stamps())
     }
 
     fn has_update(&self) -> bool {

@@ -1,16 +1,13 @@
 //! One delivery: which way each graph goes, and the checks around every write.
 
-use super::checks::{Clock, Seen, count};
+use super::checks::{Clock, Seen, Stamps, count, time_of};
 use super::{TriplyDb, iri, jobs, updates};
 use crate::dataset::Feed;
 use crate::deliver::{Delivery, Receipt, Setback};
 use crate::snapshot::{Clear, Shipment, Snapshot, View};
-use crate::triplydb::{Load, Notes, Stamp};
+use crate::triplydb::{Load, Notes};
 use crate::{Error, Result, Unit, audit, diff};
 use serde_json::Value;
-use std::collections::BTreeMap;
-
-pub(super) type Stamps = BTreeMap<String, Stamp>;
 
 pub(super) struct Run<'a> {
     pub to: &'a TriplyDb,
@@ -256,8 +253,4 @@ impl Run<'_> {
             self.iri(index)
         )))
     }
-}
-
-fn time_of(stamps: &Stamps) -> Option<String> {
-    stamps.values().find_map(|stamp| stamp.dataset_time.clone())
 }

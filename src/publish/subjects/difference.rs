@@ -112,6 +112,12 @@ impl Comparer {
 }
 
 impl<'a> Difference<'a> {
+    /// The subject's own statements that go. Those of its blank nodes may have to stay for others.
+    pub fn cut(&self) -> impl Iterator<Item = &'a [u8]> {
+        let links = self.removed_nested.iter().filter(|it| it.starts_with(b"<"));
+        self.removed.iter().chain(links).copied()
+    }
+
     /// The typed literals that a store may remove along with another of their predicate.
     pub fn endangered(&self) -> impl Iterator<Item = &'a [u8]> {
         let typed_predicate = |triple: &&'a [u8]| {

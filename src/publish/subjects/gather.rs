@@ -73,28 +73,15 @@ impl Filer<'_> {
 
     /// Returns the number of statements.
     fn file_all(&mut self, dataset: &Dataset, side: Side, resources: &Resources) -> Result<u64> {
-        let (picks, mut reader) = (
-            diff::pick(&dataset.items, |_| true, resources)?,
-            dataset.reader(),
-        );
-        let (mut name, mut items, mut text) = (Vec::new(), Vec::new(), Vec::new());
-        for portion in picks.portions(resources) {
-            reader.fetch(&portion?, |item, triple| {
-                let Some(group) = group_of(triple) else {
-                    return self.file(triple::terms(triple)[0], side, item);
-                };
-                if group != name {
-                    self.file_group(&std::mem::take(&mut items), &text, side)?;
-                    group.clone_into(&mut name);
-                    text.clear();
-                }
-                items.push(*item);
-                push_triple(&mut text, triple);
-                Ok(())
-            })?;
-        }
-        self.file_group(&items, &text, side)?;
-        Ok(picks.len())
+        let mut statements = 0;
+        for_each_group(dataset, resources, |items, text| {
+            statements += items.len() as u64;
+            match items {
+                [item] if group_of(text).is_none() => self.file(triple::terms(text)[0], side, item),
+                _ => self.file_group(items, text, side),
+            }
+        })?;
+        Ok(statements)
     }
 
     /// A group of blank nodes belongs to the subjects that link to it.
@@ -139,9 +126,43 @@ pub(super) fn push_triple(text: &mut Vec<u8>, triple: &[u8]) {
     text.push(b'\n');
 }
 
-/// Takes triples as they are, into these graphs.
-pub(super) fn plain_intake(job: &Job<'_>, graphs: &[Graph]) -> Intake {
-    let intake = Intake::new(job.dataset.key.clone(), Labels::AsWritten);
+/// Gives the distinct statements of a dataset with canonical labels: those of one group of blank
+/// nodes together, and any other alone. Each triple of the text is followed by a line end.
+pub(super) fn for_each_group(
+    dataset: &Dataset,
+    resources: &Resources,
+    mut each: impl FnMut(&[Item], &[u8]) -> Result<()>,
+) -> Result<()> {
+    let picks = diff::pick(&dataset.items, |_| true, resources)?;
+    let (mut reader, mut alone) = (dataset.reader(), Vec::new());
+    let (mut name, mut items, mut text) = (Vec::new(), Vec::new(), Vec::new());
+    for portion in picks.portions(resources) {
+        reader.fetch(&portion?, |item, triple| {
+            let Some(group) = group_of(triple) else {
+                alone.clear();
+                push_triple(&mut alone, triple);
+                return each(&[*item], &alone);
+            };
+            if group != name && !items.is_empty() {
+                each(&items, &text)?;
+                items.clear();
+                text.clear();
+            }
+            group.clone_into(&mut name);
+            items.push(*item);
+            push_triple(&mut text, triple);
+            Ok(())
+        })?;
+    }
+    match items.is_empty() {
+        true => Ok(()),
+        false => each(&items, &text),
+    }
+}
+
+/// Takes triples into these graphs, which keep their numbers.
+pub(super) fn intake(job: &Job<'_>, graphs: &[Graph], labels: Labels) -> Intake {
+    let intake = Intake::new(job.dataset.key.clone(), labels);
     for graph in graphs {
         intake.graphs.number(graph);
     }
@@ -150,7 +171,7 @@ pub(super) fn plain_intake(job: &Job<'_>, graphs: &[Graph]) -> Intake {
 
 impl<'a> Gathered<'a> {
     pub fn new(job: &Job<'a>, graphs: &[Graph], old: Option<&'a Dataset>) -> Result<Self> {
-        let (resources, intake) = (job.resources, plain_intake(job, graphs));
+        let (resources, intake) = (job.resources, intake(job, graphs, Labels::AsWritten));
         let little = resources.divided_by(8);
         let mut filer = Filer {
             filed: Sorter::new(resources, Share::SideSort),

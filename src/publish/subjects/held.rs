@@ -1,8 +1,10 @@
-//! Follows blank nodes through some triples.
+//! Follows nested nodes through some triples: blank nodes, and the skolem IRIs that stand for them.
 
 use crate::statement::triple;
 use crate::{Error, Result};
 use foldhash::{HashMap, HashSet};
+use memchr::{memchr, memmem::Finder};
+use std::sync::LazyLock;
 
 /// Each level makes the queries longer, by more than the one before. Virtuoso refuses 32.
 pub(super) const MAX_DEPTH: u8 = 16;
@@ -11,8 +13,8 @@ pub(super) const MAX_DEPTH: u8 = 16;
 #[derive(Default)]
 pub(super) struct Held<'a> {
     by_subject: HashMap<&'a [u8], Vec<&'a [u8]>>,
-    /// By blank node: the subjects that link to it.
-    referrers: HashMap<&'a [u8], Vec<&'a [u8]>>,
+    /// Only where the object is a nested node.
+    by_object: HashMap<&'a [u8], Vec<&'a [u8]>>,
 }
 
 /// The triples of some subjects and of their blank nodes.
@@ -29,21 +31,28 @@ impl<'a> Held<'a> {
         let (mut held, mut seen) = (Self::default(), HashSet::default());
         for triple in triples {
             let [subject, _, object] = triple::terms(triple);
-            let links = object.starts_with(b"_");
-            if (links || subject.starts_with(b"_")) && !seen.insert(triple) {
+            if nested_nodes(triple).next().is_some() && !seen.insert(triple) {
                 continue;
             }
             held.by_subject.entry(subject).or_default().push(triple);
-            if links {
-                held.referrers.entry(object).or_default().push(subject);
+            if is_nested(object) {
+                held.by_object.entry(object).or_default().push(triple);
             }
         }
         held
     }
 
+    pub fn about(&self, subject: &[u8]) -> &[&'a [u8]] {
+        self.by_subject.get(subject).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn links_to(&self, node: &[u8]) -> &[&'a [u8]] {
+        self.by_object.get(node).map_or(&[], Vec::as_slice)
+    }
+
     pub fn closure(&self, subjects: &[&[u8]]) -> Closure<'a> {
         let mut closure = Closure::default();
-        let of = |subject: &[u8]| self.by_subject.get(subject).into_iter().flatten();
+        let of = |subject: &[u8]| self.about(subject);
         closure.triples.extend(subjects.iter().flat_map(|s| of(s)));
         let mut followed = 0;
         loop {
@@ -61,25 +70,32 @@ impl<'a> Held<'a> {
         }
     }
 
-    /// For each subject that is to lose its blank nodes, whether something that stays links to one.
-    pub fn shared(&self, losers: &[(&'a [u8], &Closure<'a>)]) -> Vec<bool> {
-        let mut shared = vec![false; losers.len()];
-        loop {
-            let mut going: HashSet<&[u8]> = HashSet::default();
-            for ((subject, closure), is_shared) in losers.iter().zip(&shared) {
-                going.insert(subject);
-                going.extend(closure.nodes.iter().filter(|_| !is_shared));
+    /// These nodes, and the nested nodes of either kind that they lead to.
+    pub fn reach(&self, nodes: impl Iterator<Item = &'a [u8]>) -> HashSet<&'a [u8]> {
+        let (mut reached, mut pending) = (HashSet::default(), Vec::from_iter(nodes));
+        while let Some(node) = pending.pop() {
+            if reached.insert(node) {
+                let objects = self.about(node).iter().map(|it| triple::terms(it)[2]);
+                pending.extend(objects.flat_map(nested_nodes));
             }
-            let is_needed = |node: &&[u8]| self.referrers[node].iter().any(|s| !going.contains(s));
-            let now = (losers.iter().zip(&shared))
-                .map(|((_, closure), was)| *was || closure.nodes.iter().any(is_needed));
-            let now: Vec<_> = now.collect();
-            if now == shared {
-                return shared;
-            }
-            shared = now;
         }
+        reached
     }
+}
+
+pub(super) fn is_skolem_iri(term: &[u8]) -> bool {
+    static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("/.well-known/genid/"));
+    term.starts_with(b"<") && !term.starts_with(b"<<") && MARK.find(term).is_some()
+}
+
+fn is_nested(term: &[u8]) -> bool {
+    term.starts_with(b"_") || is_skolem_iri(term)
+}
+
+/// Those of a triple or of its object, from left to right, also inside a triple term.
+pub(super) fn nested_nodes(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let before_literal = &text[..memchr(b'"', text).unwrap_or(text.len())];
+    (before_literal.split(|byte| *byte == b' ')).filter(|term| is_nested(term))
 }
 
 pub(super) fn check_depth(subject: &[u8], depth: usize) -> Result<u8> {

@@ -1,218 +1,209 @@
 //! Reads the input's subjects from a graph store, batch by batch, and ships what differs.
 
 use super::difference::Comparer;
-use super::gather::{Gathered, Subject, plain_intake, push_triple};
-use super::held::{Closure, Held, MAX_DEPTH, check_depth};
-use crate::dataset::{Dataset, Feed, Key};
-use crate::deliver::store::nested_removal;
+use super::gather::{Gathered, intake};
+use super::orphans::{Fate, Orphans};
+use super::reader::{Edit, Reader};
+use crate::dataset::{Dataset, Feed, Key, Labels};
+use crate::deliver::store::{GraphStore, nested_removal};
 use crate::publish::{Change, DestinationReport, GraphReport, Job, Session, guards};
 use crate::snapshot::{Clear, Evidence, Generation, Passage, Shipment, Strategy};
 use crate::statement::{Graph, triple};
-use crate::store::Store;
+use crate::store::{Store, sparql};
 use crate::{Error, Result, Unit, diff, parallel};
-use std::sync::atomic::{AtomicU8, Ordering::Relaxed};
 
 const REASON: &str = "compared with what the target holds of these subjects";
-/// The subjects in a query, times the square of its depth.
-const QUERY_SIZE: usize = 2000;
 
 /// The change to one graph, in numbers.
-#[derive(Clone, Copy, Default)]
-struct Sum {
+struct Sum<'a> {
+    graph: &'a Graph,
+    /// Its count is known only for an empty graph, until something needs it.
+    before: Evidence,
     added: u64,
     removed: u64,
-    /// Present if blank nodes go.
-    depth: Option<u8>,
-    /// Of the change without its stamps, which differ from run to run.
+    /// Whether blank nodes go, and how deep they may lie.
+    has_orders: bool,
+    depth: u8,
+    /// Equal for two runs that make the same change.
     digest: u128,
-}
-
-/// The change to one batch of subjects.
-#[derive(Default)]
-struct Edit {
-    graph: usize,
-    remove: Vec<u8>,
-    insert: Vec<u8>,
-    sum: Sum,
 }
 
 pub(super) fn replace(
     job: &Job<'_>,
-    store: &Store,
+    target: &GraphStore,
     graphs: &[Graph],
     session: &mut Session,
     line: &mut DestinationReport,
     distinct: &mut Option<u64>,
 ) -> Result<()> {
-    let resources = job.resources;
+    let (resources, store, key) = (job.resources, &target.store, &job.dataset.key);
     let gathered = Gathered::new(job, graphs, None)?;
     *distinct = Some(gathered.distinct);
-    let before = inspect(job, graphs, session)?;
-    let reader = Reader {
-        store,
-        comparer: Comparer::new(&session.destination.abilities(), job.options),
-        key: &job.dataset.key,
-        depth: AtomicU8::new(0),
-    };
-    let (intake, share) = (plain_intake(job, graphs), resources.divided_by(4));
-    let [mut remove, mut insert] = [(); 2].map(|()| Feed::new(&intake, &share));
-    let mut sums = vec![Sum::default(); graphs.len()];
+    let mut sums = begin(target, graphs)?;
+    for sum in &mut sums {
+        let is_empty = !store.matches(&sparql::within(sum.graph, "?s ?p ?o"))?;
+        sum.before.count = is_empty.then_some(0);
+    }
+    let to_read = sums
+        .iter()
+        .map(|sum| sum.before.count.is_none().then_some(sum.graph));
+    let to_read: Vec<_> = to_read.collect();
+
+    let comparer = Comparer::new(&session.destination.abilities(), job.options);
+    let reader = Reader::new(store, comparer, key);
+    let [plain, canonical] =
+        [Labels::AsWritten, Labels::Canonical].map(|labels| intake(job, graphs, labels));
+    let share = resources.divided_by(6);
+    let [mut remove, mut insert] = [(); 2].map(|()| Feed::new(&plain, &share));
+    let mut orphans = Orphans::new(&canonical, graphs, &share);
     (resources.progress).begin("comparing", Unit::Statements, Some(gathered.distinct));
     parallel::for_each_in_order(
-        (0..store.dialect.uploads_in_flight).map(|_| Edit::default()),
+        (0..store.dialect.uploads_in_flight).map(|_| (0, Edit::default())),
         gathered.batches(),
-        |edit, batch| {
-            let (graph, subjects) = (batch.graph as usize, gathered.fetch(&batch)?);
-            let is_empty = before[graph].count == Some(0);
-            *edit = reader.edit((!is_empty).then_some(&graphs[graph]), &subjects)?;
-            edit.graph = graph;
-            let read = subjects
-                .iter()
-                .map(|s| triple::lines(&s.new).count() as u64);
-            resources.progress.advance(read.sum());
+        |(graph, edit), batch| {
+            let subjects = gathered.fetch(&batch)?;
+            *graph = batch.graph as usize;
+            *edit = reader.edit(to_read[*graph], &subjects)?;
+            let read = subjects.iter().flat_map(|it| triple::lines(&it.new));
+            resources.progress.advance(read.count() as u64);
             Ok(())
         },
-        |edit| {
-            let (graph, sum) = (&graphs[edit.graph], &mut sums[edit.graph]);
-            sum.added += edit.sum.added;
-            sum.removed += edit.sum.removed;
-            sum.depth = sum.depth.max(edit.sum.depth);
-            sum.digest = sum.digest.wrapping_add(edit.sum.digest);
-            triple::lines(&edit.remove).try_for_each(|triple| remove.push(graph, triple))?;
-            triple::lines(&edit.insert).try_for_each(|triple| insert.push(graph, triple))
+        |(graph, edit)| {
+            let sum = &mut sums[*graph];
+            sum.added += edit.added;
+            sum.depth = sum.depth.max(edit.depth);
+            sum.digest = sum.digest.wrapping_add(edit.digest);
+            for triple in triple::lines(&edit.remove) {
+                orphans.cut(*graph, triple)?;
+                sum.remove(triple, &mut remove, key)?;
+            }
+            triple::lines(&edit.nested).try_for_each(|triple| orphans.hold(*graph, triple))?;
+            triple::lines(&edit.insert).try_for_each(|triple| insert.push(sum.graph, triple))
         },
     )?;
     drop(gathered);
+    orphans.finish(job.dataset, |graph, triple, fate| match fate {
+        Fate::Goes => sums[graph].remove(triple, &mut remove, key),
+        Fate::Stays => Ok(()),
+    })?;
     let (remove, insert) = (remove.finish()?, insert.finish()?);
-    let changes = graphs.iter().zip(before).zip(sums);
-    let changes = changes.map(|((graph, before), sum)| (graph, before, sum));
-    ship(
-        job,
-        changes.collect(),
-        Some(&remove),
-        &insert,
-        session,
-        line,
-    )
+    count_where_needed(job, store, &mut sums)?;
+    ship(job, sums, Some(&remove), &insert, session, line)
 }
 
 pub(super) fn append(
     job: &Job<'_>,
+    target: &GraphStore,
     graphs: &[Graph],
     session: &mut Session,
     line: &mut DestinationReport,
 ) -> Result<()> {
-    let sum = Sum {
-        added: job.input.read,
-        digest: fastrand::u128(..),
-        ..Sum::default()
+    let mut sums = begin(target, graphs)?;
+    for sum in &mut sums {
+        (sum.added, sum.digest) = (job.input.read, fastrand::u128(..));
+    }
+    ship(job, sums, None, job.dataset, session, line)
+}
+
+/// Reads the markers, by which the commit notices another publisher from here on.
+fn begin<'a>(target: &GraphStore, graphs: &'a [Graph]) -> Result<Vec<Sum<'a>>> {
+    let markers = target.markers(&Vec::from_iter(graphs))?;
+    let sum = |(graph, stamp)| Sum {
+        graph,
+        before: Evidence {
+            stamp,
+            ..Evidence::default()
+        },
+        added: 0,
+        removed: 0,
+        has_orders: false,
+        depth: 0,
+        digest: 0,
     };
-    let changes = graphs.iter().zip(inspect(job, graphs, session)?);
-    let changes = changes.map(|(graph, before)| (graph, before, sum));
-    ship(job, changes.collect(), None, job.dataset, session, line)
+    Ok(graphs.iter().zip(markers).map(sum).collect())
 }
 
-fn inspect(job: &Job<'_>, graphs: &[Graph], session: &Session) -> Result<Vec<Evidence>> {
-    let graphs: Vec<_> = graphs.iter().map(|graph| (graph, None)).collect();
-    let findings = session.destination.inspect(None, &graphs, job.resources)?;
-    Ok(findings.into_iter().map(|found| found.evidence).collect())
+/// A count takes a pass over the graph, and a commit is followed by one anyway. So it is taken
+/// here only for a report without a commit, for `--max-delete`, and to check a batch's removals.
+fn count_where_needed(job: &Job<'_>, store: &Store, sums: &mut [Sum<'_>]) -> Result<()> {
+    let options = job.options;
+    let checks_removals = options.batch || options.max_delete.is_some();
+    let is_needed = |sum: &&mut Sum<'_>| {
+        sum.before.count.is_none()
+            && (options.dry_run || !sum.is_changing() || checks_removals && sum.removed > 0)
+    };
+    let sums: Vec<_> = sums.iter_mut().filter(is_needed).collect();
+    let counts = store.sizes(&Vec::from_iter(sums.iter().map(|sum| sum.graph)), 0)?;
+    for (sum, count) in sums.into_iter().zip(counts) {
+        sum.before.count = Some(count);
+    }
+    Ok(())
 }
 
-struct Reader<'a> {
-    store: &'a Store,
-    comparer: Comparer,
-    key: &'a Key,
-    /// The depth to ask for first, as most subjects of an earlier batch needed it.
-    depth: AtomicU8,
-}
-
-impl Reader<'_> {
-    /// Without a graph, the subjects are known to be new.
-    fn edit(&self, graph: Option<&Graph>, subjects: &[Subject]) -> Result<Edit> {
-        let (mut edit, mut depth) = (Edit::default(), self.depth.load(Relaxed));
-        let mut pending: Vec<_> = subjects.iter().collect();
-        while !pending.is_empty() {
-            let mut deeper = Vec::new();
-            // A query names its subjects again for each level.
-            let at_once = QUERY_SIZE / usize::from(depth.max(1)).pow(2);
-            for subjects in pending.chunks(at_once) {
-                deeper.extend(self.read(graph, subjects, depth, &mut edit)?);
-            }
-            if deeper.len() > subjects.len() / 2 {
-                self.depth.fetch_max((depth + 1).min(2), Relaxed);
-            }
-            (pending, depth) = (deeper, (2 * depth).clamp(1, MAX_DEPTH));
-        }
-        let removals = triple::lines(&edit.remove).map(|triple| self.key.hash(triple));
-        edit.sum.digest = removals.fold(edit.sum.digest, u128::wrapping_sub);
-        Ok(edit)
+impl Sum<'_> {
+    fn is_changing(&self) -> bool {
+        self.added + self.removed > 0
     }
 
-    /// Adds to `edit`, and returns the subjects whose blank nodes go deeper than `depth`.
-    fn read<'s>(
-        &self,
-        graph: Option<&Graph>,
-        subjects: &[&'s Subject],
-        depth: u8,
-        edit: &mut Edit,
-    ) -> Result<Vec<&'s Subject>> {
-        let names: Vec<_> = subjects.iter().map(|subject| &*subject.name).collect();
-        let text = graph.map(|graph| self.store.describe(graph, &names, depth));
-        let text = text.transpose()?.unwrap_or_default();
-        let held = Held::new(triple::lines(&text));
-        let (mut complete, mut deeper) = (Vec::new(), Vec::new());
-        for &subject in subjects {
-            let closure = held.closure(&[&subject.name]);
-            match check_depth(&subject.name, closure.depth)? <= depth {
-                true => complete.push((subject, closure)),
-                false => deeper.push(subject),
+    /// Counts a statement that goes, and adds what makes the store remove it.
+    fn remove(&mut self, triple: &[u8], removals: &mut Feed<'_>, key: &Key) -> Result<()> {
+        check_reachable(triple)?;
+        self.removed += 1;
+        let order;
+        let removal = match triple::terms(triple) {
+            // The order for the subject that leads here covers it.
+            [[b'_', ..], ..] => return Ok(()),
+            [subject, _, [b'_', ..]] => {
+                (order, self.has_orders) = (nested_removal(subject), true);
+                &order
             }
-        }
-        self.compare(&complete, &held, edit).map(|()| deeper)
+            _ => triple,
+        };
+        self.digest = self.digest.wrapping_sub(key.hash(removal));
+        removals.push(self.graph, removal)
     }
 
-    fn compare<'a>(
-        &self,
-        subjects: &[(&'a Subject, Closure<'a>)],
-        held: &Held<'a>,
-        edit: &mut Edit,
-    ) -> Result<()> {
-        let (mut losers, mut lost) = (Vec::new(), Vec::new());
-        for (subject, closure) in subjects {
-            let Some(difference) = self.comparer.compare(subject, &closure.triples) else {
-                continue;
-            };
-            difference
-                .removed_nested
-                .iter()
-                .try_for_each(|triple| check_reachable(triple))?;
-            (difference.removed.iter()).for_each(|triple| push_triple(&mut edit.remove, triple));
-            let added = difference.added.iter().chain(&difference.added_nested);
-            for triple in added.clone().copied().chain(difference.endangered()) {
-                edit.sum.digest = edit.sum.digest.wrapping_add(self.key.hash(triple));
-                push_triple(&mut edit.insert, triple);
-            }
-            (difference.stamp.iter()).for_each(|stamp| push_triple(&mut edit.insert, stamp));
-            edit.sum.added += (added.count() + difference.stamp.iter().len()) as u64;
-            edit.sum.removed += difference.removed.len() as u64;
-            if !difference.removed_nested.is_empty() {
-                losers.push((&*subject.name, closure));
-                lost.push(difference.removed_nested);
-            }
+    fn report(&self) -> GraphReport {
+        let after = |held: u64| (held + self.added).saturating_sub(self.removed);
+        GraphReport {
+            graph: self.graph.clone(),
+            change: Change {
+                strategy: match self.is_changing() {
+                    true => Strategy::Delta,
+                    false => Strategy::Unchanged,
+                },
+                added: Some(self.added),
+                removed: Some(self.removed),
+                statements: self.before.count.map(after),
+                bytes_sent: 0,
+            },
+            reason: REASON.into(),
+            committed: false,
         }
-        let mut gone = foldhash::HashSet::default();
-        for (((subject, closure), lost), is_shared) in
-            losers.iter().zip(lost).zip(held.shared(&losers))
-        {
-            push_triple(&mut edit.remove, &nested_removal(subject, is_shared));
-            edit.sum.depth = edit.sum.depth.max(Some(closure.depth as u8));
-            gone.extend(
-                lost.into_iter()
-                    .filter(|t| !is_shared || t.starts_with(b"<")),
-            );
+    }
+
+    fn into_shipment(self, remove: Passage, insert: Passage) -> Shipment {
+        Shipment {
+            graph: self.graph.clone(),
+            clear: match self.has_orders {
+                true => Clear::Nested { depth: self.depth },
+                false => Clear::Nothing,
+            },
+            remove,
+            insert: Vec::from_iter(Some(insert).filter(|insert| !insert.is_empty())),
+            before: self.before,
+            mergeable_before: remove.lines.typed(),
+            next: Generation {
+                doubt: Some("it was last changed without a snapshot, subject by subject".into()),
+                statements: insert.lines,
+                siblings: insert.lines.typed(),
+                ..Generation::default()
+            },
+            strategy: Strategy::Delta,
+            reason: REASON.into(),
+            added: Some(self.added),
+            removed: Some(self.removed),
         }
-        edit.sum.removed += gone.len() as u64;
-        Ok(())
     }
 }
 
@@ -229,7 +220,7 @@ fn check_reachable(triple: &[u8]) -> Result<()> {
 
 fn ship(
     job: &Job<'_>,
-    changes: Vec<(&Graph, Evidence, Sum)>,
+    sums: Vec<Sum<'_>>,
     remove: Option<&Dataset>,
     insert: &Dataset,
     session: &mut Session,
@@ -239,85 +230,36 @@ fn ship(
         options, resources, ..
     } = *job;
     let abilities = session.destination.abilities();
-    let allowed = changes.iter().try_for_each(|(graph, before, sum)| {
-        guards::check_removed(
-            graph,
-            Some(sum.removed),
-            None,
-            before.count,
-            job.input,
-            options,
-        )?;
+    let allowed = sums.iter().try_for_each(|sum| {
+        let (graph, held) = (sum.graph, sum.before.count);
+        guards::check_removed(graph, Some(sum.removed), None, held, job.input, options)?;
         guards::check_commit_size(graph, sum.added + sum.removed, &abilities, options)
     });
     let only_reports = options.dry_run || allowed.is_err();
-    let (mut identity, mut changing) = (String::new(), 0);
-    for (graph, before, sum) in &changes {
-        let is_changing = sum.added + sum.removed > 0;
-        changing += usize::from(is_changing);
-        identity += &format!(
-            "{:?}",
-            (graph, before, sum.digest, options.batch, options.no_sdshare)
-        );
-        if only_reports || !is_changing {
-            line.graphs.push(report(graph, before, sum));
-        }
-    }
+    let reported = sums.iter().filter(|sum| only_reports || !sum.is_changing());
+    line.graphs.extend(reported.map(Sum::report));
     if only_reports {
         return allowed;
     }
+    let changes = Vec::from_iter(sums.iter().map(|sum| (sum.graph, &sum.before, sum.digest)));
+    let identity = format!("{:?}", (changes, options.batch, options.no_sdshare));
     let identity = job.dataset.key.hash(identity.as_bytes());
-    if session.resume(identity, line)? || changing == 0 {
+    if session.resume(identity, line)? || !sums.iter().any(Sum::is_changing) {
         return Ok(());
     }
 
     let snapshot = session.establish()?;
     let record = |dataset: &Dataset| {
         let picks = diff::pick(&dataset.items, |_| true, resources)?;
-        snapshot.copy_lines(&picks, || dataset.reader(), changes.len(), resources)
+        snapshot.copy_lines(&picks, || dataset.reader(), sums.len(), resources)
     };
-    let nothing = || Ok(vec![Passage::default(); changes.len()]);
+    let nothing = || Ok(vec![Passage::default(); sums.len()]);
     let passages = (remove.map_or_else(nothing, record)?.into_iter()).zip(record(insert)?);
-    let mut shipments: Vec<_> = (changes.into_iter().zip(passages))
-        .filter(|((.., sum), _)| sum.added + sum.removed > 0)
-        .map(|((graph, before, sum), (remove, insert))| Shipment {
-            graph: graph.clone(),
-            clear: (sum.depth).map_or(Clear::Nothing, |depth| Clear::Nested { depth }),
-            remove,
-            insert: Vec::from_iter(Some(insert).filter(|insert| !insert.is_empty())),
-            before,
-            mergeable_before: remove.lines.typed(),
-            next: Generation {
-                doubt: Some("it was last changed without a snapshot, subject by subject".into()),
-                statements: insert.lines,
-                siblings: insert.lines.typed(),
-                ..Generation::default()
-            },
-            strategy: Strategy::Delta,
-            reason: REASON.into(),
-            added: Some(sum.added),
-            removed: Some(sum.removed),
-        })
+    let mut shipments: Vec<_> = (sums.into_iter().zip(passages))
+        .filter(|(sum, _)| sum.is_changing())
+        .map(|(sum, (remove, insert))| sum.into_shipment(remove, insert))
         .collect();
-    shipments.sort_by(|a, b| a.graph.cmp(&b.graph));
+    Shipment::sort(&mut shipments);
     job.dataset.check_unchanged()?;
     session.ship(&shipments, job.purpose, options.batch, identity, line)
-}
-
-fn report(graph: &Graph, before: &Evidence, sum: &Sum) -> GraphReport {
-    GraphReport {
-        graph: graph.clone(),
-        change: Change {
-            strategy: match sum.added + sum.removed {
-                0 => Strategy::Unchanged,
-                _ => Strategy::Delta,
-            },
-            added: Some(sum.added),
-            removed: Some(sum.removed),
-            statements: (before.count).map(|held| (held + sum.added).saturating_sub(sum.removed)),
-            bytes_sent: 0,
-        },
-        reason: REASON.into(),
-        committed: false,
-    }
 }

@@ -7,9 +7,12 @@ mod difference;
 mod gather;
 mod held;
 mod in_store;
+mod orphans;
+mod reader;
 mod whole;
 
 use super::{DestinationReport, Job, Mode, Session, guards};
+use crate::dataset::Labels;
 use crate::deliver::SubjectAccess;
 use crate::snapshot::Purpose;
 use crate::statement::Graph;
@@ -63,11 +66,11 @@ impl Job<'_> {
         distinct: &mut Option<u64>,
     ) -> Result<()> {
         let graphs = self.graphs_by_subject(session)?;
+        let has_blank_nodes =
+            self.dataset.blank.largest_group > 0 && self.intake.form.labels == Labels::Canonical;
         match session.destination.subject_access() {
-            SubjectAccess::Direct(_) => in_store::append(self, &graphs, session, line),
-            _ if self.dataset.blank.largest_group == 0 => {
-                self.plan_and_ship(session, line, distinct)
-            }
+            SubjectAccess::Direct(store) => in_store::append(self, &store, &graphs, session, line),
+            _ if !has_blank_nodes => self.plan_and_ship(session, line, distinct),
             _ => whole::append(self, &graphs, session, line),
         }
     }

@@ -2,7 +2,9 @@
 //! publishes that. Only the difference is sent, and the snapshot stays exact.
 
 use super::difference::Comparer;
-use super::gather::{Gathered, plain_intake};
+use super::gather::{Gathered, intake};
+use super::held::nested_nodes;
+use super::orphans::{Fate, Orphans};
 use crate::dataset::{Dataset, Feed, Fetch, Labels};
 use crate::publish::{DestinationReport, Job, Mode, PublishOptions, Session};
 use crate::statement::{Graph, triple};
@@ -19,22 +21,35 @@ pub(super) fn replace(
     overwrite(job, graphs, session, line, |old, edited| {
         let gathered = Gathered::new(job, graphs, Some(old))?;
         *distinct = Some(gathered.distinct);
-        gathered.batches().try_for_each(|batch| {
+        let intake = intake(job, graphs, Labels::Canonical);
+        let share = job.resources.divided_by(8);
+        let mut orphans = Orphans::new(&intake, graphs, &share);
+        for batch in gathered.batches() {
             let batch = batch?;
+            let graph = batch.graph as usize;
             for subject in gathered.fetch(&batch)? {
-                let old: Vec<_> = triple::lines(&subject.old).collect();
-                let is_in_input = !subject.name.is_empty();
-                let change = is_in_input.then(|| comparer.compare(&subject, &old));
-                let change = change.flatten();
-                let triples = change.as_ref().map_or(old.clone(), |change| {
-                    let stamp = Vec::from_iter(change.stamp.as_deref());
-                    let nested = [&change.kept_nested[..], &change.added_nested].concat();
-                    [&change.kept[..], &change.added, &nested, &stamp].concat()
-                });
-                let graph = &graphs[batch.graph as usize];
-                (triples.iter()).try_for_each(|triple| edited.push(graph, triple))?;
+                let mut staying: Vec<_> = triple::lines(&subject.old).collect();
+                if !subject.name.is_empty()
+                    && let Some(change) = comparer.compare(&subject, &staying)
+                {
+                    (change.cut()).try_for_each(|triple| orphans.cut(graph, triple))?;
+                    let added = change.added.iter().chain(&change.added_nested).copied();
+                    (added.chain(change.stamp.as_deref()))
+                        .try_for_each(|triple| edited.push(&graphs[graph], triple))?;
+                    staying = [change.kept, change.kept_nested, change.removed_nested].concat();
+                }
+                for triple in staying {
+                    match nested_nodes(triple).next() {
+                        Some(_) => orphans.hold(graph, triple)?,
+                        None => edited.push(&graphs[graph], triple)?,
+                    }
+                }
             }
-            Ok(())
+        }
+        drop(gathered);
+        orphans.finish(job.dataset, |graph, triple, fate| match fate {
+            Fate::Stays => edited.push(&graphs[graph], triple),
+            Fate::Goes => Ok(()),
         })
     })
 }
@@ -69,8 +84,7 @@ fn overwrite(
     edit: impl FnOnce(&Dataset, &mut Feed<'_>) -> Result<()>,
 ) -> Result<()> {
     let resources = &job.resources.divided_by(4);
-    let mut intake = plain_intake(job, graphs);
-    intake.form.labels = Labels::Canonical;
+    let intake = intake(job, graphs, Labels::Canonical);
     let old = session.destination.read(graphs, &intake, resources)?;
     let mut edited = Feed::new(&intake, resources);
     edit(&old, &mut edited)?;

@@ -21,7 +21,7 @@ fn client(stand_in: &StandIn) -> Client {
 }
 
 /// Runs a command, and kills it once the server has acted on a request that `is_fatal` accepts.
-fn run_until(
+pub fn run_until(
     scratch: &Scratch,
     arguments: &str,
     proxy: &Proxy,
