@@ -17,6 +17,7 @@ mod files;
 mod input;
 mod manual;
 mod sink;
+mod snapshot_format;
 mod state;
 mod store_setups;
 mod stores;
