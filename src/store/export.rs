@@ -270,8 +270,8 @@ impl GraphExport {
 pub(super) fn triples(store: &Store, graph: &Graph, patterns: &[String]) -> Result<Vec<u8>> {
     let is_whole = store.dialect.export == Export::Whole;
     let mut any = format!("{{ {} }}", patterns.join(" } UNION { "));
-    if is_whole && patterns.len() > 1 {
-        // Or the count would include repeats that CONSTRUCT leaves out.
+    if patterns.len() > 1 {
+        // A node that many subjects share would come once for each, and CONSTRUCT has no repeats.
         any = format!("{{ SELECT DISTINCT ?s ?p ?o {{ {any} }} }}");
     }
     let mut quads = Quads {

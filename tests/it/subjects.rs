@@ -13,6 +13,7 @@ on_both_stores! {
     entities_and_rdf_replace_their_subjects
     query_and_update_urls_are_enough_even_when_replies_get_lost
     a_store_keeps_nested_nodes_while_they_are_needed
+    subjects_are_read_past_a_page_of_results
     a_store_survives_a_kill_at_every_write
     a_store_survives_random_faults
     a_run_counts_the_graph_once
@@ -148,7 +149,12 @@ fn entities_and_rdf_replace_their_subjects(place: Place<Store>) {
 }
 
 /// Publishes `old`, replaces the subjects of `new`, and expects `new` plus `left`.
-fn nested_nodes_stay_while_they_are_needed(place: &Place<impl Holder>, flags: &str) {
+/// Where groups are `relabelled`, what is left of one is removed and added again.
+fn nested_nodes_stay_while_they_are_needed(
+    place: &Place<impl Holder>,
+    flags: &str,
+    relabelled: bool,
+) {
     let replace = |old: &str, new: &str, left: &str, removed: usize| {
         let publish =
             |text, mode| place.publish(&format!("{PREFIXES}{text}"), &format!("{mode} {flags}"));
@@ -167,7 +173,7 @@ fn nested_nodes_stay_while_they_are_needed(place: &Place<impl Holder>, flags: &s
         e:also :k [ :k [ :k 'w' ] ] .";
     let new = "e:a :k [ :k [ :k 2 ] ] . e:b :k 1 . e:c :k 1 . e:d :k 1 . e:e :k 1 .
         e:same :k [ :k 'same' ]; :n 2 .";
-    replace(old, new, left, 16);
+    replace(old, new, left, if relabelled { 16 + 8 } else { 16 });
 
     // More subjects than one query takes.
     let all = |object| String::from_iter((0..600).map(|id| format!("e:n{id} :k {object} .")));
@@ -200,7 +206,7 @@ fn nested_nodes_may_be_of_both_kinds(place: &Place<impl Holder>) {
 
 fn a_store_keeps_nested_nodes_while_they_are_needed(place: Place<Store>) {
     for flags in ["", "--batch", "--blank-nodes skolemize"] {
-        nested_nodes_stay_while_they_are_needed(&place, flags);
+        nested_nodes_stay_while_they_are_needed(&place, flags, false);
     }
     nested_nodes_may_be_of_both_kinds(&place);
 }
@@ -209,7 +215,7 @@ fn a_store_keeps_nested_nodes_while_they_are_needed(place: Place<Store>) {
 fn a_patch_log_keeps_nested_nodes_while_they_are_needed() {
     let place = Place::patches();
     for flags in ["", "--blank-nodes skolemize"] {
-        nested_nodes_stay_while_they_are_needed(&place, flags);
+        nested_nodes_stay_while_they_are_needed(&place, flags, flags.is_empty());
     }
     nested_nodes_may_be_of_both_kinds(&place);
 }
@@ -217,8 +223,22 @@ fn a_patch_log_keeps_nested_nodes_while_they_are_needed() {
 #[test]
 fn triplydb_keeps_nested_nodes_while_they_are_needed() {
     for sparql_update in [false, true] {
-        nested_nodes_stay_while_they_are_needed(&Place::triplydb(sparql_update), "");
+        nested_nodes_stay_while_they_are_needed(&Place::triplydb(sparql_update), "", false);
     }
+}
+
+fn subjects_are_read_past_a_page_of_results(place: Place<Store>) {
+    let night = |last: usize| {
+        let values = Vec::from_iter((0..30).chain([last]).map(|value| format!("'{value}'")));
+        let values = values.join(", ");
+        let subject = |id| format!("e:n{id} :k {values}; :in [ :id {id}; :k {values} ] .");
+        PREFIXES.to_owned() + &String::from_iter((0..500).map(subject))
+    };
+    place.publish(&night(100), "--overwrite");
+    let replace = |last| place.publish(&night(last), "--replace-subjects");
+    assert_eq!(replace(100), "unchanged +0 -0 =32000");
+    assert_eq!(replace(101), "delta +17000 -17000 =32000");
+    assert_eq!(replace(101), "unchanged +0 -0 =32000");
 }
 
 /// What stays through all nights, and shares a node with what is replaced on the first.

@@ -89,12 +89,11 @@ impl<H: Holder> Place<H> {
 
 /// Turns each skolem IRI in N-Triples back into a blank node.
 pub fn unskolemize(text: &str) -> String {
-    let word = |word: &str| match word.split_once("/.well-known/genid/") {
-        Some((_, name)) => format!("_:s{}", name.trim_end_matches('>')),
-        None => word.to_owned(),
+    let word = |word: &str| match word.contains("/.well-known/genid/") {
+        true => format!("_:s{} ", hex::encode(word.trim_end())),
+        false => word.to_owned(),
     };
-    let line = |line: &str| line.split(' ').map(word).collect::<Vec<_>>().join(" ") + "\n";
-    text.lines().map(line).collect()
+    text.split_inclusive([' ', '\t', '\n']).map(word).collect()
 }
 
 impl Holder for Store {
