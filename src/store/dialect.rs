@@ -47,6 +47,9 @@ pub(crate) struct Dialect {
     /// The most statements to commit without staging. That takes `delete_data`, and a store that
     /// runs a whole request as one transaction.
     pub inline_limit: u64,
+    /// Whether a write costs far more than a look-up, and the more the larger its transaction.
+    /// A swap then leaves alone what stays, and a large staging graph is emptied in steps.
+    pub costly_writes: bool,
     pub uploads_in_flight: usize,
     /// Whether `DELETE DATA` removes whatever literal was uploaded.
     pub delete_data: bool,
@@ -90,6 +93,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     default_graph: true,
     commit_limit: 2_000_000,
     inline_limit: 0,
+    costly_writes: false,
     uploads_in_flight: 2,
     delete_data: false,
     unreliable_literals: false,
@@ -127,6 +131,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         layouts: &[layout("/query", "/update", "/store")],
         commit_limit: 5_000_000,
         inline_limit: 40_000,
+        costly_writes: true,
         uploads_in_flight: 4,
         delete_data: true,
         update_size: (10_000, 4 << 20),

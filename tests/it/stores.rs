@@ -10,6 +10,7 @@ use crate::support::{on_both_stores, test_data};
 
 on_both_stores! {
     overwriting_after_adding_to_foreign_data_leaves_exactly_the_input
+    a_large_swap_over_similar_data_leaves_exactly_the_input
     foreign_changes_are_noticed
     verify_finds_and_repairs_an_edit_at_any_size
     a_merged_spelling_survives_the_removal_of_its_twin
@@ -39,6 +40,22 @@ fn overwriting_after_adding_to_foreign_data_leaves_exactly_the_input(place: Plac
     assert_eq!(place.publish(own, "--overwrite"), "full +null -null =2");
     place.assert_holds(own);
     place.manage("rollback").expect(5).says("no exact snapshot");
+}
+
+fn a_large_swap_over_similar_data_leaves_exactly_the_input(place: Place<Store>) {
+    let both = "<urn:a> <urn:p> 'stays', 'taal'@nl, 5, [ <urn:p> 'nested' ] .";
+    (place.holder).load(
+        GRAPH,
+        &format!("{both} <urn:a> <urn:p> 'goes', 'taal'@af ."),
+    );
+    let many = String::from_iter((0..100_001).map(|id| format!("<urn:n> <urn:p> <urn:{id}> .\n")));
+    let change = place.publish(&format!("{both}\n{many}"), "--overwrite");
+    assert_eq!(change, "full +null -null =100006");
+    assert_eq!(place.holder.leftovers(), [""; 0]);
+    (place.holder).update(&format!(
+        "DELETE WHERE {{ GRAPH <{GRAPH}> {{ <urn:n> ?p ?o }} }}"
+    ));
+    place.assert_holds(both);
 }
 
 fn foreign_changes_are_noticed(place: Place<Store>) {

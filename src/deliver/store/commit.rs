@@ -60,14 +60,23 @@ impl Commit {
         let (live, token) = (&run.shipment(self.index).graph, run.token);
         let name = subject(live);
         let guard = guard(ledger, live, token);
+        let swaps_difference = run.store.dialect.costly_writes
+            && self.clear == Clear::Everything
+            && run.shipment(self.index).before.count != Some(0);
+        let only_in = |graph, other: Option<&Graph>, triple| {
+            let absent = |other| format!(" FILTER NOT EXISTS {{ {} }}", within(other, triple));
+            let absent = other.filter(|_| swaps_difference).map(absent);
+            within(graph, triple) + &absent.unwrap_or_default()
+        };
         let branches = [
-            cleared(live, self.clear)
+            (swaps_difference.then(|| only_in(live, self.additions.as_ref(), "?s ?p ?o")))
+                .or_else(|| cleared(live, self.clear))
                 .or_else(|| Some(super::nested::listed(self.nested.as_ref()?, live))),
             (self.removals.as_ref())
                 .map(|staged| run.removed_by(&within(staged, "?s ?p ?o"), live)),
             self.additions
                 .as_ref()
-                .map(|staged| within(staged, "?a ?b ?c")),
+                .map(|staged| only_in(staged, Some(live), "?a ?b ?c")),
             Some(ledger.pattern(&format!("{name} {VERSION} ?old"))),
             Some(format!(
                 "{} BIND(\"{token}\" AS ?new)",

@@ -6,6 +6,7 @@
 mod atomic;
 mod batch;
 mod checks;
+mod clearing;
 mod commit;
 mod inline;
 mod ledger;

@@ -212,7 +212,9 @@ impl<'a> Run<'a> {
         if failed || self.delivery.resumed {
             staging.extend(self.staging_graphs_of(self.token)?);
         }
-        self.drop_staging(&Vec::from_iter(staging))?;
+        let staging = Vec::from_iter(staging);
+        (self.empty_large(&staging, self.largest_staging)).map_err(|setback| setback.error)?;
+        self.drop_staging(&staging)?;
         let Some(ledger) = self.target.ledger() else {
             return Ok(());
         };
