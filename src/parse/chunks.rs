@@ -86,6 +86,7 @@ impl Chunks {
             base: base.as_deref(),
             labels: rules.labels,
             options,
+            threads: opening.resources.threads.get(),
         };
         let feed = convert::open(rules.format, input)?;
         if let Feed::Converted(_) = feed {

@@ -22,12 +22,27 @@ pub(super) struct Pieces {
     name: String,
     reader: SupplyReader,
     shape: Shape,
-    /// The text that later pieces repeat, and how much of it the latest one did.
+    /// The text that later pieces repeat.
     head: Vec<u8>,
-    repeated: usize,
-    /// Where the nodes of the latest piece start, and those of the next.
-    place: Place,
+    /// Where the nodes of the next piece start.
     next_place: Option<Place>,
+}
+
+/// A document of its own.
+pub(super) struct Piece {
+    pub text: Vec<u8>,
+    /// How much of the text is the head.
+    repeated: usize,
+    /// Where its nodes start. oxjsonld tells no more about a statement.
+    pub place: Place,
+}
+
+impl Piece {
+    pub fn error(&self, name: &str, offset: usize, message: &str) -> Error {
+        let at = offset.clamp(self.repeated, self.text.len());
+        let place = self.place.then(Place::after(&self.text[self.repeated..at]));
+        syntax_error(name, place, message, excerpt(&self.text, at))
+    }
 }
 
 /// Follows the structure of the JSON, as far as cutting it needs.
@@ -97,57 +112,56 @@ impl Pieces {
             reader: SupplyReader::new(supply),
             shape: Shape::default(),
             head: Vec::new(),
-            repeated: 0,
-            place: Place::default(),
             next_place: Some(Place::default()),
         }
     }
 
-    /// Where the latest piece starts. oxjsonld tells no more about a statement.
-    pub fn place(&self) -> Place {
-        self.place
+    pub fn has_ended(&self) -> bool {
+        self.next_place.is_none()
     }
 
-    pub fn next(&mut self) -> Result<Option<Vec<u8>>> {
+    pub fn next(&mut self) -> Result<Option<Piece>> {
         let Some(place) = self.next_place.take() else {
             return Ok(None);
         };
-        self.place = place;
-        let mut piece = self.head.clone();
-        let repeated = piece.len();
-        self.repeated = repeated;
+        let (text, repeated) = (self.head.clone(), self.head.len());
+        let mut piece = Piece {
+            text,
+            repeated,
+            place,
+        };
         let cut = loop {
-            match self.read_to_sign(&mut piece)? {
-                None if piece.len() > MAX_STATEMENT => {
+            match self.read_to_sign(&mut piece.text)? {
+                None if piece.text.len() > MAX_STATEMENT => {
                     let message = too_long("this object") + ADVICE;
-                    return Err(self.error(&piece, repeated, &message));
+                    return Err(piece.error(&self.name, repeated, &message));
                 }
                 None => break None,
                 Some(Sign::Gap(depth, start)) => {
                     let is_undecided = depth == 2 && repeated == 0;
-                    if piece.len() - repeated > if is_undecided { WHOLE } else { PIECE } {
+                    if piece.text.len() - repeated > if is_undecided { WHOLE } else { PIECE } {
                         break Some((depth, start));
                     }
                 }
                 Some(Sign::Key) if repeated == 0 => {}
                 Some(Sign::Key) => {
                     let message = format!("a key follows a @graph of over 8 MiB{ADVICE}");
-                    return Err(self.error(&piece, piece.len() - 1, &message));
+                    return Err(piece.error(&self.name, piece.text.len() - 1, &message));
                 }
                 Some(Sign::TooDeep) => {
                     let message = format!("JSON nests deeper than the limit of {MAX_JSON_NESTING}");
-                    return Err(self.error(&piece, piece.len() - 1, &message));
+                    return Err(piece.error(&self.name, piece.text.len() - 1, &message));
                 }
             }
         };
-        if let Err(error) = simdutf8::compat::from_utf8(&piece) {
-            return Err(self.error(&piece, error.valid_up_to(), NOT_UTF8));
+        if let Err(error) = simdutf8::compat::from_utf8(&piece.text) {
+            return Err(piece.error(&self.name, error.valid_up_to(), NOT_UTF8));
         }
         if let Some((depth, start)) = cut {
-            self.next_place = Some(place.then(Place::after(&piece[repeated..])));
-            self.head = piece[..start].to_vec();
-            piece.pop();
-            piece.extend_from_slice(&b"]}"[..depth]);
+            self.next_place = Some(place.then(Place::after(&piece.text[repeated..])));
+            self.head = piece.text[..start].to_vec();
+            piece.text.pop();
+            piece.text.extend_from_slice(&b"]}"[..depth]);
         }
         Ok(Some(piece))
     }
@@ -169,12 +183,5 @@ impl Pieces {
             self.reader.consume(piece.len() - start);
         }
         Ok(sign)
-    }
-
-    /// An error at an offset in the latest piece.
-    pub fn error(&self, piece: &[u8], offset: usize, message: &str) -> Error {
-        let at = offset.clamp(self.repeated, piece.len());
-        let place = self.place.then(Place::after(&piece[self.repeated..at]));
-        syntax_error(&self.name, place, message, excerpt(piece, at))
     }
 }

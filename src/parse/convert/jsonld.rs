@@ -1,29 +1,48 @@
 //! JSON-LD, through oxjsonld.
 
-use super::json_pieces::Pieces;
+use super::json_pieces::{Piece, Pieces};
 use super::nodes::Nodes;
-use super::{Converter, Input, Lines, bad_base};
+use super::{Converter, Input, Lines, bad_base, owned};
 use crate::http::HttpOptions;
 use crate::parse::MAX_STATEMENT;
 use crate::parse::fault::too_long;
+use crate::parse::place::Place;
 use crate::parse::terms::vector::scheme_len;
 use crate::source::{download, read_error};
-use crate::{Error, Result, http};
+use crate::{Error, Result, http, parallel};
 use foldhash::HashMap;
 use memchr::memmem;
 use oxjsonld::{JsonLdParser, JsonLdRemoteDocument};
 use oxrdf::Quad;
 use oxttl::NQuadsParser;
+use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::vec;
 
+/// The text that each thread parses ahead.
+const AHEAD: usize = 1 << 20;
+
 pub(super) struct JsonLd {
-    parser: JsonLdParser,
+    parser: PieceParser,
     pieces: Pieces,
-    quads: vec::IntoIter<Quad>,
+    threads: usize,
+    ahead: VecDeque<Result<Parsed>>,
+    /// What is left of the current piece, and its place. There is none at first.
+    current: Option<(vec::IntoIter<Quad>, Place)>,
     nodes: Nodes,
+}
+
+struct PieceParser {
+    name: String,
+    parser: JsonLdParser,
     contexts: Arc<Contexts>,
+}
+
+struct Parsed {
+    piece: Piece,
+    quads: Vec<Quad>,
+    prefixes: Vec<(String, String)>,
 }
 
 impl JsonLd {
@@ -37,58 +56,101 @@ impl JsonLd {
             fetched: Mutex::default(),
         };
         Ok(Self {
-            parser,
+            parser: PieceParser {
+                name: input.name.to_owned(),
+                parser,
+                contexts: Arc::new(contexts),
+            },
             pieces: Pieces::new(input.name, input.supply),
-            quads: Vec::new().into_iter(),
+            threads: input.threads,
+            ahead: VecDeque::new(),
+            current: None,
             nodes: Nodes::new(input.labels),
-            contexts: Arc::new(contexts),
         })
     }
 
-    fn parse(&mut self, piece: &[u8], lines: &mut Lines) -> Result<()> {
-        self.nodes.begin_part();
-        for start in memmem::find_iter(piece, b"\"_:") {
-            let label = piece[start + 3..].split(|&byte| byte == b'"').next();
-            (self.nodes).expect(&String::from_utf8_lossy(label.unwrap_or_default()));
-        }
-        // Unless lenient, oxjsonld drops statements with doubtful terms without a word. If lenient,
-        // it keeps the keys that the context does not define, which JSON-LD ignores.
-        let mut quads = self.run(self.parser.clone().lenient(), piece, lines)?;
-        let holds_nodes = |quad: &&Quad| !is_defined(quad) && !quad.object.is_literal();
-        let undefined = quads
-            .iter()
-            .find(holds_nodes)
-            .map(|quad| quad.predicate.clone());
-        quads.retain(is_defined);
-        if let Some(key) = undefined {
-            // Only the parser knows which statements came from below such a key.
-            if let Some(doubtful) = quads.iter().find(|quad| !is_valid(quad)) {
-                let message = format!(
-                    "the context does not define the key {:?}, and a term is not valid in {doubtful}; \
-                     mend either of the two",
-                    key.as_str()
-                );
-                return Err(self.pieces.error(piece, 0, &message));
-            }
-            quads = self.run(self.parser.clone(), piece, lines)?;
-        }
-        self.quads = quads.into_iter();
-        Ok(())
+    /// An error waits in the queue, as a statement before it may have one too.
+    fn parse_ahead(&mut self) -> Result<()> {
+        // Most documents are one piece.
+        let threads = self.current.as_ref().map_or(1, |_| self.threads);
+        let mut room = threads * AHEAD;
+        let pieces = std::iter::from_fn(|| {
+            let piece = (room > 0).then(|| self.pieces.next().transpose())??;
+            room = (piece.as_ref()).map_or(0, |piece| room.saturating_sub(piece.text.len()));
+            Some(Ok(piece))
+        });
+        let workers = parallel::for_each_in_order(
+            (0..threads).map(|_| None),
+            pieces,
+            |parsed, piece| {
+                *parsed = Some(piece.and_then(|piece| self.parser.parse(piece)));
+                Ok(())
+            },
+            |parsed| {
+                self.ahead.extend(parsed.take());
+                Ok(())
+            },
+        );
+        workers.map(drop)
     }
 
-    fn run(&self, parser: JsonLdParser, piece: &[u8], lines: &mut Lines) -> Result<Vec<Quad>> {
+    fn begin(&mut self, parsed: Parsed, lines: &mut Lines) {
+        let Piece { text, place, .. } = parsed.piece;
+        self.nodes.begin_part();
+        for start in memmem::find_iter(&text, b"\"_:") {
+            let label = text[start + 3..].split(|&byte| byte == b'"').next();
+            (self.nodes).expect(&String::from_utf8_lossy(label.unwrap_or_default()));
+        }
+        lines.prefixes.extend(parsed.prefixes);
+        self.current = Some((parsed.quads.into_iter(), place));
+    }
+}
+
+impl PieceParser {
+    fn parse(&self, piece: Piece) -> Result<Parsed> {
+        // Unless lenient, oxjsonld drops statements with doubtful terms without a word. If lenient,
+        // it keeps the keys that the context does not define, which JSON-LD ignores.
+        let mut parsed = self.run(self.parser.clone().lenient(), piece)?;
+        let holds_nodes = |quad: &&Quad| !is_defined(quad) && !quad.object.is_literal();
+        let undefined = parsed.quads.iter().find(holds_nodes);
+        let undefined = undefined.map(|quad| quad.predicate.clone());
+        parsed.quads.retain(is_defined);
+        let Some(key) = undefined else {
+            return Ok(parsed);
+        };
+        // Only the parser knows which statements came from below such a key.
+        if let Some(doubtful) = parsed.quads.iter().find(|quad| !is_valid(quad)) {
+            let message = format!(
+                "the context does not define the key {:?}, and a term is not valid in {doubtful}; \
+                 mend either of the two",
+                key.as_str()
+            );
+            return Err(parsed.piece.error(&self.name, 0, &message));
+        }
+        self.run(self.parser.clone(), parsed.piece)
+    }
+
+    fn run(&self, parser: JsonLdParser, piece: Piece) -> Result<Parsed> {
         let contexts = self.contexts.clone();
-        let mut parser = (parser.for_slice(piece))
+        let mut parser = (parser.for_slice(&piece.text))
             .with_load_document_callback(move |address, _| Ok(contexts.load(address)?));
         let quads: Result<_, _> = parser.by_ref().collect();
-        lines.declare(parser.prefixes());
-        quads.map_err(|error| {
+        let quads = quads.map_err(|error| {
             let offset = error.location().map_or(0, |at| at.start.offset as usize);
             let message = error.to_string();
             // The JSON parser starts with a position of its own, which counts within the piece.
             let split = error.location().and(message.split_once(": "));
-            self.pieces
-                .error(piece, offset, split.map_or(&message, |(_, cause)| cause))
+            piece.error(
+                &self.name,
+                offset,
+                split.map_or(&message, |(_, cause)| cause),
+            )
+        })?;
+        let prefixes = owned(parser.prefixes()).collect();
+        Ok(Parsed {
+            piece,
+            quads,
+            prefixes,
         })
     }
 }
@@ -107,13 +169,16 @@ fn is_valid(quad: &Quad) -> bool {
 impl Converter for JsonLd {
     fn advance(&mut self, lines: &mut Lines) -> Result<bool> {
         loop {
-            if let Some(quad) = self.quads.next() {
-                lines.push(quad.as_ref(), self.pieces.place(), &mut self.nodes);
+            if let Some((quads, place)) = &mut self.current
+                && let Some(quad) = quads.next()
+            {
+                lines.push(quad.as_ref(), *place, &mut self.nodes);
                 return Ok(true);
             }
-            match self.pieces.next()? {
-                Some(piece) => self.parse(&piece, lines)?,
-                None => return Ok(false),
+            match self.ahead.pop_front() {
+                Some(parsed) => self.begin(parsed?, lines),
+                None if self.pieces.has_ended() => return Ok(false),
+                None => self.parse_ahead()?,
             }
         }
     }

@@ -30,6 +30,7 @@ pub(super) struct Input<'a> {
     pub base: Option<&'a str>,
     pub labels: Labels,
     pub options: &'a ReadOptions,
+    pub threads: usize,
 }
 
 /// The converter of a format, or the supply back if the format has a lane of its own.
@@ -72,10 +73,12 @@ impl Lines {
         self.text.extend_from_slice(b" .\n");
         self.places.push(place);
     }
+}
 
-    fn declare<'p>(&mut self, prefixes: impl Iterator<Item = (&'p str, &'p str)>) {
-        (self.prefixes).extend(prefixes.map(|(name, iri)| (name.into(), iri.into())));
-    }
+fn owned<'p>(
+    prefixes: impl Iterator<Item = (&'p str, &'p str)>,
+) -> impl Iterator<Item = (String, String)> {
+    prefixes.map(|(name, iri)| (name.into(), iri.into()))
 }
 
 /// An error in a document's structure. None is skipped, as nothing says where to go on.

@@ -1,7 +1,7 @@
 //! RDF/XML, through oxrdfxml.
 
 use super::xml_feed::{Shared, XmlFeed};
-use super::{Converter, Input, Lines, bad_base};
+use super::{Converter, Input, Lines, bad_base, owned};
 use crate::Result;
 use crate::source::read_error;
 use oxrdf::GraphNameRef;
@@ -44,7 +44,7 @@ impl Converter for RdfXml {
             RdfXmlParseError::Syntax(error) => shared.error(&error.to_string()),
         })?;
         if !std::mem::replace(&mut self.has_declared, true) {
-            lines.declare(self.parser.prefixes());
+            lines.prefixes.extend(owned(self.parser.prefixes()));
         }
         let quad = triple.as_ref().in_graph(GraphNameRef::DefaultGraph);
         lines.push(quad, shared.place, &mut shared.nodes);

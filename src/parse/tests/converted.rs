@@ -135,6 +135,21 @@ fn large_json_ld_is_read_in_pieces() {
 }
 
 #[test]
+fn pieces_of_json_ld_keep_their_order_on_any_number_of_threads() {
+    let padding = " ".repeat(9000);
+    let nodes = String::from_iter((0..1000).map(|id| format!("{{\"a:p\": \"{id}\"}},{padding}\n")));
+    let read = |end, threads| {
+        let sources = [source(JsonLd, format!("[{nodes}{end}]"))];
+        collect(&sources, &ReadOptions::default(), threads)
+    };
+    let lines = read("{}".to_owned(), 3).unwrap().lines;
+    assert_eq!(lines, read("{}".to_owned(), 1).unwrap().lines);
+    let values = Vec::from_iter(lines.iter().map(|line| line.split('"').nth(1).unwrap()));
+    assert_eq!(values, Vec::from_iter((0..1000).map(|id| id.to_string())));
+    assert_fails(read(format!("{{?}},{nodes}{{?}}"), 3), &["input:1001:2"]);
+}
+
+#[test]
 fn all_below_an_undefined_key_is_ignored() {
     let text =
         |iri| format!(r#"{{"@id": "{iri}", "a:p": "x", "other": {{"@id": "a:t", "a:p": "y"}}}}"#);
