@@ -9,6 +9,7 @@ pub(crate) mod output;
 pub(crate) mod patches;
 pub(crate) mod store;
 pub(crate) mod triplydb;
+mod write_behind;
 
 pub(crate) use delivery::{Delivery, Receipt, Setback};
 

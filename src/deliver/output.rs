@@ -1,6 +1,7 @@
 //! A file that appears whole or not at all, or standard output.
 
 use super::encode::{Encoded, Encoding, Piece};
+use super::write_behind::WriteBehind;
 use crate::dataset::{Fetch, Item, Pick};
 use crate::sort::Sorted;
 use crate::{Error, Resources, Result, parallel};
@@ -11,7 +12,6 @@ use std::path::Path;
 
 /// The most text that one thread turns into a piece.
 const PIECE_BYTES: u64 = 2 << 20;
-const WRITE_BEHIND: usize = 16 << 20;
 
 pub(crate) struct Output {
     name: String,
@@ -20,26 +20,19 @@ pub(crate) struct Output {
 }
 
 enum Sink {
-    /// With the bytes that the disk has not been told of.
-    Replacing(AtomicWriteFile, usize),
+    Replacing(WriteBehind),
     /// A device or a named pipe, which must not be replaced.
     Special(File),
     /// Whoever reads it may stop early, as `head` does. That is no error.
-    StandardOutput { closed: bool },
+    StandardOutput {
+        closed: bool,
+    },
 }
 
 impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::Replacing(file, waiting) => {
-                let written = file.write(bytes)?;
-                *waiting += written;
-                if *waiting >= WRITE_BEHIND {
-                    *waiting = 0;
-                    start_writing_back(file.as_file());
-                }
-                Ok(written)
-            }
+            Self::Replacing(file) => file.write(bytes),
             Self::Special(file) => file.write(bytes),
             Self::StandardOutput { closed: true } => Ok(bytes.len()),
             Self::StandardOutput { closed } => {
@@ -58,18 +51,6 @@ impl Write for Sink {
     }
 }
 
-/// Lets the disk work while the rest is made, so that the final sync has little to wait for.
-/// It is only a hint: that sync reports any failure.
-#[allow(unsafe_code)]
-fn start_writing_back(file: &File) {
-    use std::os::fd::AsRawFd;
-    #[cfg(target_os = "linux")]
-    // SAFETY: the call takes no pointers, and the descriptor is open.
-    unsafe {
-        libc::sync_file_range(file.as_raw_fd(), 0, 0, libc::SYNC_FILE_RANGE_WRITE);
-    }
-}
-
 impl Sink {
     fn open(path: &Path) -> io::Result<Self> {
         // Through a link, it is the file behind it that is replaced.
@@ -78,7 +59,7 @@ impl Sink {
             return File::options().write(true).open(path).map(Self::Special);
         }
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        AtomicWriteFile::open(path).map(|file| Self::Replacing(file, 0))
+        AtomicWriteFile::open(path).map(|file| Self::Replacing(WriteBehind::new(file)))
     }
 }
 
@@ -161,7 +142,7 @@ impl Output {
     /// Puts the file in place, and returns its size.
     pub fn commit(self) -> Result<u64> {
         let committed = self.stream.finish().and_then(|(sink, len)| match sink {
-            Sink::Replacing(file, _) => file.commit().map(|()| len),
+            Sink::Replacing(file) => file.commit().map(|()| len),
             Sink::Special(_) | Sink::StandardOutput { .. } => Ok(len),
         });
         committed.map_err(|error| cannot_write(&self.name, &error))
