@@ -50,6 +50,8 @@ pub(crate) struct Dialect {
     /// Whether a write costs far more than a look-up, and the more the larger its transaction.
     /// A swap then leaves alone what stays, and a large staging graph is emptied in steps.
     pub costly_writes: bool,
+    /// Whether a join may start from a huge graph, because the store's statistics lag behind a load.
+    pub(super) misorders_joins: bool,
     pub uploads_in_flight: usize,
     /// Whether `DELETE DATA` removes whatever literal was uploaded.
     pub delete_data: bool,
@@ -94,6 +96,7 @@ pub(super) const UNKNOWN: Dialect = Dialect {
     commit_limit: 2_000_000,
     inline_limit: 0,
     costly_writes: false,
+    misorders_joins: false,
     uploads_in_flight: 2,
     delete_data: false,
     unreliable_literals: false,
@@ -158,6 +161,7 @@ pub(super) const KNOWN: &[Dialect] = &[
         default_graph: false,
         // An insertion takes about 62 bytes of a transaction's log, which may have 50 MB by default.
         commit_limit: 700_000,
+        misorders_joins: true,
         uploads_in_flight: 4,
         unreliable_literals: true,
         keeps_old_spelling: true,
@@ -267,6 +271,15 @@ pub(super) const TOO_LARGE: &[&str] = &["SR325", "memory exhausted", "StackOverf
 pub(super) const LATE_FAILURES: &[&str] = &["\"detailedMessage\""];
 
 impl Dialect {
+    /// Joins two patterns under a condition, starting from `few`. Only `many` binds `variable`.
+    pub fn look_up(&self, few: &str, many: &str, variable: &str, condition: &str) -> String {
+        if !self.misorders_joins {
+            return format!("{few} {many} FILTER({condition})");
+        }
+        // OPTIONAL fixes the order. With a bare BOUND it would become a plain join again.
+        format!("{few} OPTIONAL {{ {many} }} FILTER(IF(BOUND({variable}), {condition}, false))")
+    }
+
     pub(super) fn named(name: &str) -> Result<&'static Self> {
         let all = || KNOWN.iter().chain([&UNKNOWN]);
         let found = all().find(|dialect| dialect.name.eq_ignore_ascii_case(name));

@@ -119,10 +119,9 @@ pub(super) fn replace_old_spellings(run: &Run<'_>, index: usize) -> Result<(), E
         within(&shipment.graph, "?s ?p ?held"),
     );
     // With `=`, the optimiser would put one variable for the other.
-    let outdated = format!(
-        "{staged} {held} FILTER(?o <= ?held && ?o >= ?held && \
-         CONCAT(STR(DATATYPE(?o)), STR(?o)) != CONCAT(STR(DATATYPE(?held)), STR(?held)))"
-    );
+    let is_respelt = "?o <= ?held && ?o >= ?held && \
+         CONCAT(STR(DATATYPE(?o)), STR(?o)) != CONCAT(STR(DATATYPE(?held)), STR(?held))";
+    let outdated = (run.store.dialect).look_up(&staged, &held, "?held", is_respelt);
     let guard = ledger.pattern(&format!(
         "{} {VERSION} \"{}\"",
         subject(&shipment.graph),

@@ -40,9 +40,10 @@ impl Run<'_> {
         if !self.store.dialect.unreliable_literals {
             return staged.to_owned();
         }
-        let typed = within(live, &format!("?s ?p ?o FILTER({IS_TYPED})"));
-        let families = format!("SELECT DISTINCT ?s ?p {{ {staged} FILTER({IS_TYPED}) }}");
-        format!("{{ {staged} }} UNION {{ {{ {families} }} {typed} }}")
+        let families = format!("{{ SELECT DISTINCT ?s ?p {{ {staged} FILTER({IS_TYPED}) }} }}");
+        let held = within(live, "?s ?p ?o");
+        let typed = (self.store.dialect).look_up(&families, &held, "?o", IS_TYPED);
+        format!("{{ {staged} }} UNION {{ {typed} }}")
     }
 }
 
@@ -71,7 +72,7 @@ impl Commit {
         let branches = [
             (swaps_difference.then(|| only_in(live, self.additions.as_ref(), "?s ?p ?o")))
                 .or_else(|| cleared(live, self.clear))
-                .or_else(|| Some(super::nested::listed(self.nested.as_ref()?, live))),
+                .or_else(|| Some(run.listed(self.nested.as_ref()?, live))),
             (self.removals.as_ref())
                 .map(|staged| run.removed_by(&within(staged, "?s ?p ?o"), live)),
             self.additions

@@ -17,7 +17,7 @@ pub(crate) fn nested_removal(subject: &[u8]) -> Vec<u8> {
 }
 
 impl Run<'_> {
-    /// Fills a new scratch graph for [`listed`], if the shipment has orders and `staged` holds its
+    /// Fills a new scratch graph for [`Self::listed`], if the shipment has orders and `staged` holds its
     /// removals. That graph only grows, so a request that arrives twice or late does no harm.
     pub fn list_nested(&self, index: usize, staged: &Graph) -> Result<Option<Graph>, Setback> {
         let shipment = self.shipment(index);
@@ -29,16 +29,14 @@ impl Run<'_> {
         let add = |mark: &str, found: &str| {
             format!("INSERT {{ {} }} WHERE {{ {found} }}", has("?o", mark))
         };
-        let link = format!(
-            "{} FILTER(isBlank(?o))",
-            within(&shipment.graph, "?s ?p ?o")
-        );
-        let spread = |mark: &str| add(mark, &format!("{} {link}", has("?s", mark)));
+        let live = within(&shipment.graph, "?s ?p ?o");
+        let links = |nodes: &str| (self.store.dialect).look_up(nodes, &live, "?p", "isBlank(?o)");
+        let spread = |mark: &str| add(mark, &links(&has("?s", mark)));
 
         let mut steps = vec![add(ORDER, &within(staged, &format!("?o {ORDER} {ORDER}")))];
         steps.extend((0..depth).map(|_| spread(ORDER)));
         let (inside, from_inside) = (has("?o", ORDER), has("?s", ORDER));
-        let from_outside = format!("{inside} {link} FILTER NOT EXISTS {{ {from_inside} }}");
+        let from_outside = format!("{} FILTER NOT EXISTS {{ {from_inside} }}", links(&inside));
         steps.push(add(NEEDED, &from_outside));
         self.renew_lease(size)?;
         self.store.update(steps.join(" ;\n"), size)?;
@@ -61,19 +59,19 @@ impl Run<'_> {
         let shipment = self.shipment(index);
         let (all, going) = (
             within(&shipment.graph, "?s ?p ?o"),
-            listed(&list, &shipment.graph),
+            self.listed(&list, &shipment.graph),
         );
         let update = format!("DELETE {{ {all} }} WHERE {{ {going} }}");
         self.store.update(update, shipment.removals().total())?;
         Ok(self.drop_staging(&[list])?)
     }
-}
 
-/// What goes from `live` by that list, as a pattern for `?s ?p ?o`.
-pub(super) fn listed(list: &Graph, live: &Graph) -> String {
-    let [ordered, needed] = [ORDER, NEEDED].map(|mark| within(list, &format!("?s {mark} {mark}")));
-    format!(
-        "{ordered} {} FILTER(isBlank(?s) || isBlank(?o)) FILTER NOT EXISTS {{ {needed} }}",
-        within(live, "?s ?p ?o")
-    )
+    /// What goes from `live` by that list, as a pattern for `?s ?p ?o`.
+    pub fn listed(&self, list: &Graph, live: &Graph) -> String {
+        let [ordered, needed] =
+            [ORDER, NEEDED].map(|mark| within(list, &format!("?s {mark} {mark}")));
+        let (held, has_node) = (within(live, "?s ?p ?o"), "isBlank(?s) || isBlank(?o)");
+        let nested = (self.store.dialect).look_up(&ordered, &held, "?p", has_node);
+        format!("{nested} FILTER NOT EXISTS {{ {needed} }}")
+    }
 }
