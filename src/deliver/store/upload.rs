@@ -90,8 +90,8 @@ impl<'a> Uploader<'a> {
             pieces(snapshot, flow.passages, without_blank).map(move |piece| Ok((*flow, piece?)))
         });
         let resumable = Mutex::new(true);
-        // Two pieces at once would each leave a node that they share to the other.
-        let senders = match flows.iter().any(|flow| self.follows_links(flow)) {
+        // Two such pieces at once deadlock, or each leave a node that they share to the other.
+        let senders = match flows.iter().any(|flow| self.removes_by_pattern(flow)) {
             true => vec![()],
             false => vec![(); self.run.store.dialect.uploads_in_flight],
         };
@@ -114,6 +114,11 @@ impl<'a> Uploader<'a> {
         flow.action == Action::Delete && matches!(clear, Clear::Nested { .. })
     }
 
+    fn removes_by_pattern(&self, flow: &Flow<'_>) -> bool {
+        flow.action == Action::Delete && !self.run.store.dialect.delete_data
+            || self.follows_links(flow)
+    }
+
     fn send_once(&self, flow: &Flow<'_>, piece: &Piece) -> Result<(), Setback> {
         let (run, journal) = (self.run, self.run.delivery.snapshot);
         let entry = format!("{} {:?} {}", flow.graph.term(), flow.action, piece.number);
@@ -126,9 +131,7 @@ impl<'a> Uploader<'a> {
         let triples: Vec<_> = triple::lines(&piece.text).collect();
         let direct = match flow.action {
             Action::Insert if !piece.has_blank_nodes => Some(Data::Insert),
-            Action::Delete if run.store.dialect.delete_data && !self.follows_links(flow) => {
-                Some(Data::Delete)
-            }
+            Action::Delete if !self.removes_by_pattern(flow) => Some(Data::Delete),
             _ => None,
         };
         if let Some(data) = direct {
