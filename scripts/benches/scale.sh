@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2154
 # Two nights piped in from the generator, which shares the cores, to compressed patches. Single runs.
-# RDFSHIP_BENCH_SCALE is the large size; it needs about 170 bytes of disk for each statement.
+# RDFSHIP_BENCH_SCALE is the large size; it needs up to 200 bytes of disk for each statement.
 
 piped() { "$generate" --statements "$1" --night "$2" | with_peak to_patches - --compress zst; }
 large=${RDFSHIP_BENCH_SCALE:-300000000}
