@@ -272,6 +272,7 @@ pub(super) const LATE_FAILURES: &[&str] = &["\"detailedMessage\""];
 
 impl Dialect {
     /// Joins two patterns under a condition, starting from `few`. Only `many` binds `variable`.
+    /// The condition must not compare values, which Virtuoso does differently inside IF.
     pub fn look_up(&self, few: &str, many: &str, variable: &str, condition: &str) -> String {
         if !self.misorders_joins {
             return format!("{few} {many} FILTER({condition})");

@@ -121,7 +121,8 @@ pub(super) fn replace_old_spellings(run: &Run<'_>, index: usize) -> Result<(), E
     // With `=`, the optimiser would put one variable for the other.
     let is_respelt = "?o <= ?held && ?o >= ?held && \
          CONCAT(STR(DATATYPE(?o)), STR(?o)) != CONCAT(STR(DATATYPE(?held)), STR(?held))";
-    let outdated = (run.store.dialect).look_up(&staged, &held, "?held", is_respelt);
+    // A join may start from the live graph. And inside IF, these comparisons hold for a blank node.
+    let outdated = format!("{staged} FILTER EXISTS {{ {held} FILTER({is_respelt}) }}");
     let guard = ledger.pattern(&format!(
         "{} {VERSION} \"{}\"",
         subject(&shipment.graph),
